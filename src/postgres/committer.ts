@@ -1,0 +1,67 @@
+/**
+ * Group commit. One group is in flight at a time; writes that arrive meanwhile wait, and go together with the others
+ * of their kind. Kinds take turns. Nothing that waits has been acknowledged, so any order among them is a valid one.
+ */
+import { Problem } from "../contract/problems.js";
+import type { Reader } from "./database.js";
+import type { Write } from "./write.js";
+
+/** Resolves once the write is durable. */
+export type Commit = <Input, Result>(write: Write<Input, Result>, input: Input) => Promise<Result>;
+
+interface Waiting {
+  json: string;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+const GROUP_WRITES = 1000;
+const GROUP_CHARACTERS = 4_000_000;
+const WAITING_CHARACTERS = 128_000_000;
+
+export function createCommitter(database: Reader): Commit {
+  const queues = new Map<Write<unknown, unknown>, Waiting[]>();
+  let waitingCharacters = 0;
+  let draining = false;
+
+  function takeGroup(queue: Waiting[]): Waiting[] {
+    let characters = 0;
+    let size = 0;
+    for (const { json } of queue) {
+      characters += json.length;
+      if (++size === GROUP_WRITES || characters >= GROUP_CHARACTERS) break;
+    }
+    waitingCharacters -= characters;
+    return queue.splice(0, size);
+  }
+
+  async function drain(): Promise<void> {
+    // A Map's iterator also visits what is added while it runs, which is what makes kinds take turns.
+    for (const [write, queue] of queues) {
+      const group = takeGroup(queue);
+      queues.delete(write);
+      if (queue.length > 0) queues.set(write, queue);
+      try {
+        const [row] = await database.run(write.call, [`[${group.map(({ json }) => json).join()}]`, group.length]);
+        for (const [index, { resolve }] of group.entries()) resolve(row?.results[index]);
+      } catch (error) {
+        for (const { reject } of group) reject(error);
+      }
+    }
+    draining = false;
+  }
+
+  return <Input, Result>(write: Write<Input, Result>, input: Input) =>
+    new Promise<Result>((resolve, reject) => {
+      if (waitingCharacters > WAITING_CHARACTERS) {
+        throw new Problem("overloaded", "Writes are arriving faster than PostgreSQL commits them.");
+      }
+      const json = JSON.stringify(input);
+      waitingCharacters += json.length;
+      const queue = queues.get(write) ?? [];
+      queue.push({ json, resolve: resolve as Waiting["resolve"], reject });
+      queues.set(write, queue);
+      if (!draining) setImmediate(drain);
+      draining = true;
+    });
+}
