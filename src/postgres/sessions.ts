@@ -1,0 +1,49 @@
+/** Pools of connections, with Fanline's value types. */
+import pg from "pg";
+
+const INT8 = 20;
+const INT8_ARRAY = 1016 as Parameters<typeof pg.types.getTypeParser>[0];
+
+const parseTextArray: (text: string) => unknown = pg.types.getTypeParser(INT8_ARRAY);
+
+function toBigints(value: unknown): unknown {
+  return Array.isArray(value) ? value.map(toBigints) : value === null ? null : BigInt(value as string);
+}
+
+// Kept apart from pg's global parsers, which belong to the application that embeds Fanline.
+const types = new pg.TypeOverrides();
+types.setTypeParser(INT8, BigInt);
+types.setTypeParser(INT8_ARRAY, (text) => toBigints(parseTextArray(text)));
+
+export class Session extends pg.Client {
+  declare readonly processID: number;
+  declare release: pg.PoolClient["release"];
+  /** Behind a pooler, each transaction may get another backend, so nothing can be prepared or set. */
+  behindPooler = false;
+  /** The `set` statements last run. */
+  settings = "";
+  lost = false;
+
+  constructor(config?: pg.ClientConfig) {
+    super(config);
+    this.on("error", () => {
+      this.lost = true;
+    });
+  }
+
+  cut(): void {
+    this.connection.stream.destroy();
+  }
+}
+
+export interface SessionPool {
+  acquire(): Promise<Session>;
+  end(): Promise<void>;
+}
+
+export function createPool(config: pg.PoolConfig): SessionPool {
+  const pool = new pg.Pool({ ...config, types, Client: Session });
+  // The pool has already dropped the idle session that failed, and the next call finds out whether it matters.
+  pool.on("error", () => {});
+  return { acquire: () => pool.connect() as Promise<unknown> as Promise<Session>, end: () => pool.end() };
+}

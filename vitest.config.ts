@@ -1,0 +1,16 @@
+import { defineConfig } from "vitest/config";
+import { skipReporter } from "./test/support/skip-reporter.js";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.{ts,tsx}"],
+    globalSetup: "test/support/global-setup.ts",
+    reporters: ["default", skipReporter],
+    // Tests run the built package as Node itself would load it.
+    server: { deps: { external: [new RegExp(`^${import.meta.dirname.replace(/[^\w/]/g, "\\$&")}/dist/`)] } },
+    maxWorkers: 2,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000, interval: 25 } },
+  },
+});
