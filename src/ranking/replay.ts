@@ -1,0 +1,132 @@
+/**
+ * Plays a tenant's history forward, and stops at each event to ask what the viewer could have chosen.
+ *
+ * No feature can see the future: facts are built only from the steps already played, and every question of a
+ * millisecond is asked before any step of that millisecond is played.
+ */
+import {
+  type Action,
+  type ActionKind,
+  type Content,
+  HOUR_MS,
+  isEngagement,
+  type PostFacts,
+  RECENT_ACTIONS,
+  RECENT_ENGAGEMENTS,
+} from "./facts.js";
+import { type Features, featuresOf } from "./features.js";
+import { tasteOf } from "./taste.js";
+
+export interface PastPost {
+  createdMs: number;
+  content: Content;
+  /** Empty for a reply, which is in no feed. */
+  sources: number[];
+}
+
+export interface Step {
+  kind: ActionKind | "impression" | "follow";
+  atMs: number;
+  account: number;
+  /** An account for a follow or a visit; otherwise an index into the history's posts. */
+  subject: number;
+}
+
+export interface History {
+  /** In the order of their ids. Reposts are steps, since engaging with one acts on its original. */
+  posts: PastPost[];
+  /** Oldest first. */
+  steps: Step[];
+}
+
+export interface Query {
+  atMs: number;
+  /** Newest first. */
+  candidates: { features: Features; ageMs: number; engagedAccounts: number }[];
+  /** The index of the candidate that the viewer engaged with. */
+  chosen: number;
+}
+
+interface PostState extends PostFacts {
+  index: number;
+  engaged: Set<number> | undefined;
+}
+
+export const WINDOW_MS = 48 * HOUR_MS;
+
+/** An event is an account's first engagement with someone else's post. */
+export function eventsOf({ posts, steps }: History): Step[] {
+  const met = new Set<string>();
+  return steps.filter(({ kind, account, subject }) => {
+    if (!isEngagement(kind) || posts[subject]?.content.author === account) return false;
+    const pair = `${account} ${subject}`;
+    return !met.has(pair) && met.add(pair);
+  });
+}
+
+/** Gives a query for each of `events`, which are oldest first, whose post was among the viewer's candidates. */
+export function* replay({ posts, steps }: History, events: Step[]): Generator<Query> {
+  const states: PostState[] = posts.map(({ createdMs, content }, index) => {
+    const activity = { recent: [], impressions: 0, clicks: 0 };
+    return { index, createdMs, content, engagements: 0, activity, engaged: undefined };
+  });
+  const follows = new Map<number, Set<number>>();
+  const actions = new Map<number, Action[]>();
+  /** The posts of each source that has any in the window, oldest first. */
+  const published = new Map<number, PostState[]>();
+
+  function play({ kind, atMs, account, subject }: Step): void {
+    if (kind === "follow") follows.set(account, (follows.get(account) ?? new Set()).add(subject));
+    else if (kind === "visit") append(actions, account, { kind, atMs, target: subject, post: undefined });
+    else if (kind === "impression") (states[subject] as PostState).activity.impressions++;
+    else act(account, kind, states[subject] as PostState, atMs);
+  }
+
+  function act(account: number, kind: ActionKind, post: PostState, atMs: number): void {
+    append(actions, account, { kind, atMs, target: post.content.author, post });
+    if (kind === "click") post.activity.clicks++;
+    if (kind === "post") for (const source of (posts[post.index] as PastPost).sources) append(published, source, post);
+    if (isEngagement(kind)) {
+      post.engagements++;
+      post.activity.recent = [{ account, atMs }, ...post.activity.recent].slice(0, RECENT_ENGAGEMENTS);
+      if (account !== post.content.author) post.engaged = (post.engaged ?? new Set()).add(account);
+    }
+  }
+
+  function candidatesOf(viewer: number, followed: Set<number>, fromMs: number): PostState[] {
+    const found = new Set<PostState>();
+    for (const source of followed.size < published.size ? followed : published.keys()) {
+      const recent = published.get(source);
+      if (!recent) continue;
+      recent.splice(0, recent.findLastIndex(({ createdMs }) => createdMs < fromMs) + 1);
+      if (recent.length === 0) published.delete(source);
+      if (!followed.has(source)) continue;
+      for (const post of recent) if (post.content.author !== viewer && !post.engaged?.has(viewer)) found.add(post);
+    }
+    return [...found].sort((a, b) => b.index - a.index);
+  }
+
+  let played = 0;
+  for (const { atMs, account, subject } of events) {
+    for (let step = steps[played]; step && step.atMs < atMs; step = steps[++played]) play(step);
+
+    const followed = follows.get(account);
+    if (!followed || !posts[subject]?.sources.some((source) => followed.has(source))) continue;
+    const found = candidatesOf(account, followed, atMs - WINDOW_MS);
+    const chosen = found.indexOf(states[subject] as PostState);
+    if (chosen < 0) continue;
+
+    const taste = tasteOf(account, (actions.get(account) ?? []).slice(-RECENT_ACTIONS).reverse());
+    const candidates = featuresOf(found, taste, atMs).map((features, index) => {
+      const { createdMs, engaged } = found[index] as PostState;
+      return { features, ageMs: atMs - createdMs, engagedAccounts: engaged?.size ?? 0 };
+    });
+    yield { atMs, candidates, chosen };
+  }
+}
+
+function append<Item>(lists: Map<number, Item[]>, key: number, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
