@@ -1,8 +1,6 @@
 /** A PostgreSQL server, reached directly or through a pooler in transaction mode. */
 import { Socket } from "node:net";
-import { pipeline } from "node:stream/promises";
 import pg from "pg";
-import { from as copyFrom } from "pg-copy-streams";
 import type { Logger } from "pino";
 import { causeOf, createBreaker } from "../core/breaker.js";
 import { SetupError } from "../core/settings.js";
@@ -128,10 +126,8 @@ export function openPostgres(url: string, logger: Logger, patience: { name: stri
       deadlineMs: REQUEST_DEADLINE_MS,
     },
     background: { pool: background, settings: DEFAULT_PLANS },
-    guard: breaker.guard,
-    lost: breaker.lost,
-    copy: (session, target, rows) =>
-      pipeline([Buffer.from(rows)], session.query(copyFrom(`copy ${target} from stdin`))),
+    breaker,
+    interrupt: (session) => session.connection.stream.destroy(),
     close: () => (closing ??= close()),
   });
 }

@@ -13,10 +13,12 @@ export interface Lane {
   deadlineMs?: number;
 }
 
-export interface Driver extends Pick<Breaker, "guard" | "lost"> {
+export interface Driver {
   requests: Lane;
   background: Lane;
-  copy(session: Session, target: string, rows: string): Promise<unknown>;
+  breaker: Breaker;
+  /** Frees a session whose statement has passed its deadline. */
+  interrupt(session: Session): void;
   close(): Promise<void>;
 }
 
@@ -28,7 +30,9 @@ export const DEFAULT_PLANS = "set jit = off; reset enable_seqscan; reset enable_
 /** SQLSTATEs of a server that can't serve now: connection, resources, shutdown, timeout, I/O, demoted to a standby. */
 const CANNOT_SERVE = /^(08|53|57|58030|25P03|25006)/;
 
-export function createDatabase({ requests, background, guard, lost, copy, close }: Driver): Database {
+export function createDatabase({ requests, background, breaker, interrupt, close }: Driver): Database {
+  const { guard, lost } = breaker;
+
   function translate(error: unknown, session: Session): unknown {
     if (!(error instanceof pg.DatabaseError)) return session.lost ? lost(error) : error;
     if (!CANNOT_SERVE.test(error.code ?? "")) return error;
@@ -58,7 +62,7 @@ export function createDatabase({ requests, background, guard, lost, copy, close 
   function send<Row>(lane: Lane, text: string, values: unknown[] | undefined, name?: string): Promise<Row[]> {
     return guard(async (call) => {
       const session = await acquire(lane, call);
-      call.cancel = () => session.cut();
+      call.cancel = () => interrupt(session);
       try {
         return (await session.query({ name: session.behindPooler ? undefined : name, text, values })).rows;
       } catch (error) {
@@ -90,7 +94,7 @@ export function createDatabase({ requests, background, guard, lost, copy, close 
       const result = await work({
         query: async (text, values) => (await step(() => session.query(text, values))).rows,
         script: async (text) => void (await step(() => session.query(text))),
-        copy: async (target, rows) => void (await step(() => copy(session, target, rows))),
+        copy: async (target, rows) => void (await step(() => session.copy(target, rows))),
       });
       const { command } = await step(() => session.query("commit"));
       if (command !== "COMMIT") throw new Error("The transaction was rolled back, because a statement in it failed.");

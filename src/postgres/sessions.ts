@@ -15,6 +15,28 @@ const types = new pg.TypeOverrides();
 types.setTypeParser(INT8, BigInt);
 types.setTypeParser(INT8_ARRAY, (text) => toBigints(parseTextArray(text)));
 
+interface CopyConnection extends pg.Connection {
+  sendCopyFromChunk(chunk: Buffer): void;
+  endCopyFrom(): void;
+}
+
+/** Sends the rows with the statement, without waiting to be asked: the embedded engine can't pause for them. */
+class CopyIn extends pg.Query {
+  constructor(target: string, rows: string) {
+    super("");
+    this.submit = (connection) => {
+      const copying = connection as CopyConnection;
+      copying.stream.cork();
+      copying.query(`copy ${target} from stdin`);
+      copying.sendCopyFromChunk(Buffer.from(rows));
+      copying.endCopyFrom();
+      copying.stream.uncork();
+    };
+  }
+
+  handleCopyInResponse(): void {}
+}
+
 export class Session extends pg.Client {
   declare readonly processID: number;
   declare release: pg.PoolClient["release"];
@@ -31,8 +53,10 @@ export class Session extends pg.Client {
     });
   }
 
-  cut(): void {
-    this.connection.stream.destroy();
+  copy(target: string, rows: string): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.query(new CopyIn(target, rows).on("end", () => resolve()).on("error", reject));
+    });
   }
 }
 

@@ -1,0 +1,103 @@
+/** The embedded data folder: its lock, its server key, and the address of the server that holds it. */
+import { randomBytes, randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { chmod, link, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { tryLock } from "fs-native-extensions";
+import { causeOf } from "../../core/breaker.js";
+import { SetupError } from "../../core/settings.js";
+
+/** Another process has the folder open. If it is a server, `runningServer` gives its address. */
+export class FolderInUseError extends SetupError {}
+
+export const CLUSTER = "postgres";
+const LOCK = "lock";
+const KEY = "server-key";
+const ADDRESS = "server-url";
+const IGNORE = ".gitignore";
+
+/** `runningServer` holds the lock for an instant, which must not turn a starting server away. */
+const LOCK_ATTEMPTS = 5;
+const LOCK_RETRY_MS = 20;
+const KEY_BYTES = 32;
+
+function unless(code: string): (error: NodeJS.ErrnoException) => undefined {
+  return (error) => {
+    if (error.code !== code) throw error;
+    return undefined;
+  };
+}
+
+function unusable(dataDir: string): (error: unknown) => never {
+  return (error) => {
+    throw new SetupError(`Can't use the data folder ${resolve(dataDir)} (FANLINE_DATA_DIR): ${causeOf(error)}.`);
+  };
+}
+
+async function prepare(dataDir: string): Promise<void> {
+  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  // A folder that holds other things too, such as a project's root, is not Fanline's to hide.
+  const isEmpty = (await readdir(dataDir)).length === 0;
+  if (isEmpty) await chmod(dataDir, 0o700);
+  const ignored = isEmpty ? ["*"] : [CLUSTER, LOCK, KEY, ADDRESS].map((name) => `/${name}`);
+  await writeFile(join(dataDir, IGNORE), `${ignored.join("\n")}\n`, { flag: "wx" }).catch(unless("EEXIST"));
+}
+
+/** Writes `text` under a name of its own first, so that no reader ever sees a part of it. */
+async function publish(path: string, text: string, place: (from: string, to: string) => Promise<void>): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    await writeFile(draft, `${text}\n`, { mode: 0o600, flush: true });
+    await place(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** Gives the function that frees the folder. The system frees it too, when the process dies. */
+export async function lockFolder(dataDir: string): Promise<() => Promise<void>> {
+  const file = await prepare(dataDir)
+    .then(() => open(join(dataDir, LOCK), "a+", 0o600))
+    .catch(unusable(dataDir));
+  const forgetAddress = (): Promise<void> => rm(join(dataDir, ADDRESS), { force: true });
+  for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+    if (tryLock(file.fd)) {
+      await forgetAddress();
+      return () => forgetAddress().finally(() => file.close());
+    }
+    await sleep(LOCK_RETRY_MS);
+  }
+  await file.close();
+  throw new FolderInUseError(
+    `Another Fanline process is using the data folder ${resolve(dataDir)}. To run several, set FANLINE_DATABASE_URL.`,
+  );
+}
+
+/** Made on first use. When several processes race to make it, `link` lets exactly one of them win. */
+export async function serverKeyOf(dataDir: string): Promise<string> {
+  const path = join(dataDir, KEY);
+  if (!existsSync(path)) {
+    await prepare(dataDir)
+      .then(() => publish(path, randomBytes(KEY_BYTES).toString("hex"), link).catch(unless("EEXIST")))
+      .catch(unusable(dataDir));
+  }
+  const key = (await readFile(path, "utf8").catch(unusable(dataDir))).trim();
+  if (key.length < KEY_BYTES)
+    throw new SetupError(`The key in ${resolve(path)} is too short. Remove it to get a new one.`);
+  return key;
+}
+
+/** For the process that holds the folder. */
+export function announceServer(dataDir: string, url: string): Promise<void> {
+  return publish(join(dataDir, ADDRESS), url, rename);
+}
+
+/** The URL of the live server that holds the folder. One that was killed has left its address, but not its lock. */
+export async function runningServer(dataDir: string): Promise<string | undefined> {
+  const file = await open(join(dataDir, LOCK), "r").catch(unless("ENOENT")).catch(unusable(dataDir));
+  if (!file) return undefined;
+  const isFree = tryLock(file.fd, { shared: true });
+  await file.close();
+  return isFree ? undefined : (await readFile(join(dataDir, ADDRESS), "utf8").catch(unless("ENOENT")))?.trim();
+}

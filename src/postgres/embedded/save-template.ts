@@ -1,0 +1,4 @@
+/** A step of the build. */
+import { saveTemplate } from "./template.js";
+
+await saveTemplate();
