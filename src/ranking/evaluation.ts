@@ -1,16 +1,11 @@
 /** Trains on the first four fifths of a history, and measures four orders on the last fifth. */
+import type { RankingEvaluation } from "../contract/ranking-routes.js";
 import { HOUR_MS } from "./facts.js";
 import { eventsOf, type History, type Query, replay } from "./replay.js";
 import { formulaScorer, learnedScorer, type Model, type Weights } from "./scorers.js";
 import { train } from "./training.js";
 
-export interface Evaluation {
-  queries: number;
-  /** Mean nDCG@10; 0 without queries. */
-  ndcg: Record<"latest" | "hot" | "formula" | "learned", number>;
-}
-
-export interface Trial extends Evaluation {
+export interface Trial extends RankingEvaluation {
   model: Model;
 }
 

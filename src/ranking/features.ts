@@ -1,4 +1,5 @@
 /** The features of a viewer's candidates. Serving, training and evaluation all call this one function. */
+import type { FeatureName } from "../contract/ranking-routes.js";
 import { DAY_MS, HOUR_MS, type PostFacts } from "./facts.js";
 import {
   AFFINITY_HALF_LIFE_MS,
@@ -10,31 +11,7 @@ import {
   USUAL_AGE,
 } from "./taste.js";
 
-/** In the order of the fields that `featuresOf` gives, which lets scorers read them as a row of numbers. */
-export const FEATURES = [
-  "recency",
-  "age",
-  "position",
-  "engagement",
-  "engagementRate",
-  "momentum",
-  "silence",
-  "unread",
-  "unreadAge",
-  "revived",
-  "passedOver",
-  "habit",
-  "affinity",
-  "hides",
-  "company",
-  "crowding",
-  "type",
-  "media",
-  "topic",
-  "interest",
-] as const;
-
-export type FeatureName = (typeof FEATURES)[number];
+/** The fields are in the order of `FEATURES`, which lets scorers read them as a row of numbers. */
 export type Features = Record<FeatureName, number>;
 
 const RECENCY_HALF_LIFE_MS = 6 * HOUR_MS;

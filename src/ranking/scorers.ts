@@ -1,5 +1,6 @@
 /** The scorer's interface, and the two that come with Fanline. Both are sums with one part for each feature. */
-import { FEATURES, type FeatureName, type Features } from "./features.js";
+import { FEATURES, type FeatureName } from "../contract/ranking-routes.js";
+import type { Features } from "./features.js";
 
 export interface Candidate {
   features: Features;

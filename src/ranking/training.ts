@@ -2,7 +2,7 @@
  * Fits one curve for each feature, so that the softmax of their sums predicts which candidate was chosen. The problem
  * is convex, and AdaGrad with averaging settles it in a few passes. The same queries always give the same model.
  */
-import { FEATURES } from "./features.js";
+import { FEATURES } from "../contract/ranking-routes.js";
 import { seededRandom } from "./random.js";
 import type { Query } from "./replay.js";
 import { heightAt, type Model, placeAmong, type Weights } from "./scorers.js";
