@@ -14,7 +14,12 @@ export const ENGINE_VERSION: string = version.split(".").slice(0, 2).join(".");
 const SAVED = join(import.meta.dirname, `empty-${version}.tar.gz`);
 
 async function makeTemplate(): Promise<Blob> {
-  const engine = await PGlite.create();
+  const engine = await PGlite.create({ initDbStartParams: ["--wal-segsize=4"] });
+  // They are two thirds of the files, and their old transaction ids could never be vacuumed.
+  for (const name of ["template0", "template1"]) {
+    await engine.exec(`alter database ${name} is_template false`);
+    await engine.exec(`drop database ${name}`);
+  }
   const archive = await engine.dumpDataDir("gzip");
   await engine.close();
   return archive;
