@@ -1,0 +1,112 @@
+/**
+ * Sends requests, and retries them. A retry is safe because every write can be repeated: PUT, PATCH and DELETE by
+ * their nature, and a new post because it always carries a key.
+ */
+import type { Credentials } from "./credentials.js";
+import { errorOf, FanlineError, unexpected } from "./errors.js";
+import type { CallOptions, Endpoint } from "./types.js";
+import { backoffMs, deadline, sleep } from "./waiting.js";
+
+const DEFAULT_RETRIES = 3;
+const DEFAULT_TIMEOUT_MS = 30_000;
+const MAX_BACKOFF_MS = 8000;
+const MAX_RETRY_AFTER_SECONDS = 60;
+
+export interface TransportOptions {
+  /** Where Fanline is, such as `https://feeds.example.com`. */
+  url: string;
+  /** How many times to repeat a request that failed for a passing reason. 3 by default. */
+  retries?: number;
+  /** How long one attempt may take. 30 seconds by default. */
+  timeoutMs?: number;
+  fetch?: typeof fetch;
+}
+
+export interface Call extends CallOptions {
+  /** The values of the path's parameters, in order. */
+  params?: string[];
+  query?: object;
+  body?: object;
+}
+
+export interface Transport {
+  /** Gives the answer's JSON, or undefined for a 204. */
+  send<Result = void>(endpoint: Endpoint, call?: Call): Promise<Result>;
+  /** Gives the answer with its body unread. It makes one attempt, for as long as the caller's signal allows. */
+  open(endpoint: Endpoint, call?: Call): Promise<Response>;
+}
+
+export function createTransport(
+  { url, retries = DEFAULT_RETRIES, timeoutMs = DEFAULT_TIMEOUT_MS, fetch: ownFetch }: TransportOptions,
+  credentials: Credentials,
+  headers: Record<string, string>,
+): Transport {
+  const base = url.replace(/\/$/, "");
+
+  function unreachable(cause: unknown): never {
+    throw new FanlineError("network_error", 0, `Fanline did not answer at ${url}.`, undefined, cause);
+  }
+
+  async function open(endpoint: Endpoint, call: Call = {}, renewed = false): Promise<Response> {
+    const [method, path = ""] = endpoint.split(" ");
+    const bearer = credentials.bearer();
+    const response = await (ownFetch ?? fetch)(base + fill(path, call), {
+      method,
+      headers: {
+        ...headers,
+        authorization: `Bearer ${await bearer}`,
+        ...(call.body && { "content-type": "application/json" }),
+      },
+      body: JSON.stringify(call.body),
+      signal: call.signal,
+      keepalive: call.keepalive,
+    }).catch(unreachable);
+    if (response.ok) return response;
+    const error = await errorOf(response);
+    if (error.status === 401 && !renewed && credentials.renew(bearer)) return open(endpoint, call, true);
+    throw error;
+  }
+
+  async function attempt(endpoint: Endpoint, call: Call): Promise<unknown> {
+    const limit = deadline(timeoutMs, call.signal);
+    try {
+      const response = await open(endpoint, { ...call, signal: limit.signal });
+      const text = await response.text().catch(unreachable);
+      if (response.status === 204) return undefined;
+      if (!response.headers.get("content-type")?.includes("json")) throw unexpected(response);
+      return JSON.parse(text);
+    } finally {
+      limit.end();
+    }
+  }
+
+  async function send<Result>(endpoint: Endpoint, call: Call = {}): Promise<Result> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return (await attempt(endpoint, call)) as Result;
+      } catch (error) {
+        call.signal?.throwIfAborted();
+        if (!(error instanceof FanlineError && error.transient) || failures >= (call.retries ?? retries)) throw error;
+        const { retryAfterSeconds = 0 } = error;
+        if (retryAfterSeconds > MAX_RETRY_AFTER_SECONDS) throw error;
+        await sleep(retryAfterSeconds * 1000 + backoffMs(failures, MAX_BACKOFF_MS), call.signal);
+      }
+    }
+  }
+
+  return { send, open };
+}
+
+function fill(path: string, { params = [], query = {} }: Call): string {
+  const values = [...params];
+  const filled = path.replace(/:\w+/g, (name) => {
+    const value = values.shift();
+    // URLs resolve `.` and `..` however they are escaped, which would send the request to another route.
+    if (typeof value !== "string" || /^\.{0,2}$/.test(value)) {
+      throw new TypeError(`${name} in ${path} must be a string other than "", "." and "..".`);
+    }
+    return encodeURIComponent(value);
+  });
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
+  return given.length > 0 ? `${filled}?${new URLSearchParams(given)}` : filled;
+}

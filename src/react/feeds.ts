@@ -1,0 +1,126 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import type { Data, FeedPage, FeedQuery, NewCount, Post, Query, SubscriptionStatus } from "../client/index.js";
+import { sleep } from "../client/waiting.js";
+import { type List, READ_OPTIONS, useList } from "./list.js";
+import { useClient, useFanline } from "./provider.js";
+import { usePageVisible } from "./visibility.js";
+
+/** However busy the feed, new posts are counted at most this often. */
+const RECOUNT_MS = 1000;
+const NONE: NewCount = { count: 0, accounts: 0, capped: false };
+
+type TypeFilters = Pick<FeedQuery, "types" | "excludeTypes">;
+export type FeedOptions = Omit<FeedQuery, "cursor" | "since">;
+
+export interface Feed<P = Data, A = Data> extends List<Post<P, A>> {
+  /** Where the feed stood when its first page was read. */
+  head: string | undefined;
+  /** Some page was served without Redis, the ranker or PostgreSQL. */
+  degraded: boolean;
+  filters: TypeFilters;
+}
+
+function asFeed<P, A>(
+  [list, pages = []]: [List<Post<P, A>>, FeedPage<P, A>[] | undefined],
+  { types, excludeTypes }: TypeFilters,
+): Feed<P, A> {
+  const degraded = pages.some((page) => page.degraded);
+  return { ...list, head: pages[0]?.head, degraded, filters: { types, excludeTypes } };
+}
+
+/** The home feed. It changes only through the viewer's own writes and `refresh`, so it never moves while being read. */
+export function useFeed<P = Data, A = Data>(options: FeedOptions = {}): Feed<P, A> {
+  const client = useClient<P, A>();
+  const list = useList(
+    ["posts", "home", filtering(options), options],
+    (cursor, signal) => client.feed.get({ ...options, cursor }, { signal }),
+    { holdStill: true },
+  );
+  return asFeed(list, options);
+}
+
+export function useProfileFeed<P = Data, A = Data>(
+  accountId: string,
+  options: Omit<Query<"getProfileFeed">, "cursor"> = {},
+): Feed<P, A> {
+  const client = useClient<P, A>();
+  const list = useList(["posts", "profile", accountId, filtering(options), options], (cursor, signal) =>
+    client.accounts.posts(accountId, { ...options, cursor }, { signal }),
+  );
+  return asFeed(list, options);
+}
+
+/** Only the server can say whether a new post belongs in a filtered feed, so keys tell the two sorts apart. */
+function filtering({ types, excludeTypes }: TypeFilters): "filtered" | "whole" {
+  return types || excludeTypes ? "filtered" : "whole";
+}
+
+export interface NewPosts extends NewCount {
+  status: SubscriptionStatus;
+}
+
+/** Counts, live, the posts by others that `feed.refresh()` would add. Its stream is open only while the page is visible. */
+export function useNewPosts({ head, filters }: Pick<Feed, "head" | "filters">): NewPosts {
+  const { client, cache } = useFanline();
+  const visible = usePageVisible();
+  const [status, setStatus] = useState<SubscriptionStatus>("closed");
+  const { data = NONE, refetch } = useQuery({
+    ...READ_OPTIONS,
+    queryKey: cache.keyOf(["other", "new", head, filters]),
+    queryFn: ({ signal }) => client.feed.countNew({ ...filters, since: head }, { signal }),
+    enabled: head !== undefined,
+  });
+
+  useEffect(() => {
+    if (head === undefined || !visible) return;
+    const closing = new AbortController();
+    let counting = false;
+    let outdated = false;
+    async function onNew(): Promise<void> {
+      outdated = true;
+      if (counting) return;
+      counting = true;
+      while (outdated && !closing.signal.aborted) {
+        outdated = false;
+        // A first count that is still under way may have missed this post, and `refetch` alone would only join it.
+        await cache.queryClient.cancelQueries({ queryKey: cache.keyOf(["other", "new", head]) });
+        await refetch();
+        await sleep(RECOUNT_MS, closing.signal);
+      }
+      counting = false;
+    }
+    client.feed.subscribe({ since: head, onNew, onStatus: setStatus, signal: closing.signal });
+    return () => closing.abort();
+  }, [client, cache, head, visible, refetch]);
+
+  return { ...data, status };
+}
+
+export interface CatchUp extends NewCount {
+  isLoading: boolean;
+  /** Where the viewer had read to, on any device, before this visit. Null on a first visit. */
+  readUpTo: string | null;
+}
+
+/** Tells what arrived while the viewer was away, and then keeps the marker at the head of the feed on show. */
+export function useCatchUp({ head, filters }: Pick<Feed, "head" | "filters">, marker = "home"): CatchUp {
+  const { client, cache } = useFanline();
+  const visible = usePageVisible();
+  const { data, isPending, isSuccess } = useQuery({
+    ...READ_OPTIONS,
+    queryKey: cache.keyOf(["other", "away", marker, filters]),
+    async queryFn({ signal }) {
+      const { head: since } = await client.feed.getMarker(marker, { signal });
+      return { ...(since ? await client.feed.countNew({ ...filters, since }, { signal }) : NONE), readUpTo: since };
+    },
+    staleTime: Number.POSITIVE_INFINITY,
+  });
+
+  useEffect(() => {
+    // A marker that fails to move only makes the next visit's count larger.
+    if (isSuccess && head && visible) client.feed.setMarker(marker, head).catch(() => {});
+  }, [client, marker, head, isSuccess, visible]);
+
+  return { ...NONE, readUpTo: null, ...data, isLoading: isPending };
+}

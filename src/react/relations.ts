@@ -1,0 +1,112 @@
+import { type UseMutationResult, useMutation } from "@tanstack/react-query";
+import type { Account, AccountInput, Data, FollowState, Post } from "../client/index.js";
+import type { Cache } from "./cache.js";
+import { recount, type Toggle, useToggle } from "./optimistic.js";
+import { useFanline } from "./provider.js";
+
+export interface FollowToggle extends Toggle {
+  state: FollowState | null;
+}
+
+/** Whether the viewer follows an account. `toggle` follows or asks to, and unfollows or withdraws the request. */
+export function useFollow({ id, viewer, private: isPrivate }: Account<unknown>): FollowToggle {
+  const { client, cache } = useFanline();
+  const expected = isPrivate ? "pending" : "active";
+  const toggle = useToggle<FollowState | null>({
+    name: ["follow", id],
+    current: viewer.following,
+    next: viewer.following ? null : expected,
+    show: (following) => cache.changeAccount(id, (account) => withViewer(account, { following })),
+    async save(wanted) {
+      if (wanted) return (await client.follows.add(id)).state;
+      await client.follows.remove(id);
+      return null;
+    },
+    onSaved() {
+      cache.outdate(["posts", "home"]);
+      if (isPrivate) cache.reload(["posts", "profile", id]);
+    },
+  });
+  return { ...toggle, state: viewer.following };
+}
+
+function withViewer(account: Account, change: Partial<Account["viewer"]>): Account {
+  const viewer = { ...account.viewer, ...change };
+  const [was, is] = [account.viewer.following === "active", viewer.following === "active"];
+  return { ...account, viewer, counts: { ...account.counts, followers: recount(account.counts.followers, was, is) } };
+}
+
+/** Sets a relation to an account or a post, or with `active: false` takes it back. */
+export type Setter = UseMutationResult<void, Error, { id: string; active: boolean }>;
+
+function useSetter(save: (id: string, active: boolean) => Promise<void>): Setter {
+  return useMutation({ mutationFn: ({ id, active }) => save(id, active), retry: false });
+}
+
+function without(cache: Cache, unwanted: (post: Post) => boolean, within?: ["posts", "home"]): void {
+  cache.changePosts((post) => (unwanted(post) ? null : post), within);
+}
+
+/** Once the server agrees, the account's posts leave every list. */
+export function useBlock(): Setter {
+  const { client, cache } = useFanline();
+  return useSetter(async (id, blocking) => {
+    await client.blocks[blocking ? "add" : "remove"](id);
+    const ended = blocking ? { following: null, followedBy: false } : {};
+    cache.changeAccount(id, (account) => withViewer(account, { blocking, ...ended }));
+    if (blocking) without(cache, (post) => post.author.id === id);
+    cache.outdate(["posts"]);
+    cache.reload(["accounts"]);
+  });
+}
+
+/** Once the server agrees, the account's posts leave the home feed. */
+export function useMute(): Setter {
+  const { client, cache } = useFanline();
+  return useSetter(async (id, muting) => {
+    await client.mutes[muting ? "add" : "remove"](id);
+    cache.changeAccount(id, (account) => withViewer(account, { muting }));
+    if (muting) without(cache, (post) => post.author.id === id, ["posts", "home"]);
+    cache.outdate(["posts", "home"]);
+    cache.reload(["accounts", "mutes"]);
+  });
+}
+
+/** Once the server agrees, the post and its reposts leave the home feed. */
+export function useHide(): Setter {
+  const { client, cache } = useFanline();
+  return useSetter(async (id, hidden) => {
+    await client.feed[hidden ? "hide" : "unhide"](id);
+    if (hidden) without(cache, (post) => post.id === id, ["posts", "home"]);
+    else cache.reload(["posts", "home"]);
+  });
+}
+
+/** Approves a request to follow the viewer. With `active: false` it refuses one, or removes a follower. */
+export function useFollower(): Setter {
+  const { client, cache } = useFanline();
+  return useSetter(async (id, followedBy) => {
+    await client.follows[followedBy ? "approve" : "refuse"](id);
+    cache.changeAccount(id, (account) => withViewer(account, { followedBy }));
+    cache.changeAccount(id, () => null, ["accounts", "requests"]);
+    cache.reload(["accounts", "followers"]);
+  });
+}
+
+/** Updates the viewer's own account. A user token needs the `profile` scope. */
+export function useUpdateProfile<A = Data>(): UseMutationResult<Account<A>, Error, AccountInput<A>> {
+  const { client, cache } = useFanline();
+  return useMutation({
+    async mutationFn(input) {
+      const id = await client.viewerId();
+      if (id === null) throw new Error("A guest has no profile.");
+      const saved = await client.accounts.put(id, input as AccountInput);
+      const author = { id, name: saved.name, kind: saved.kind, private: saved.private, data: saved.data };
+      cache.changeAccount(id, () => saved);
+      cache.changePosts((post) => (post.author.id === id ? { ...post, author } : post));
+      cache.reload(["accounts", "requests"]);
+      return saved as Account<A>;
+    },
+    retry: false,
+  });
+}
