@@ -30,6 +30,8 @@ export interface Route {
   /** An absent body counts as `{}`. */
   body?: TSchema;
   bodyBytes?: number;
+  /** The type of a body that is not JSON, which the handler reads for itself. */
+  consumes?: string;
   /** Without one, success is 204. */
   response?: TSchema;
   /** The type of a response that is not JSON. */

@@ -63,7 +63,8 @@ function checkStorable(value: unknown, field: string, levelsLeft: number): void 
   if (typeof value === "string") {
     if (UNSTORABLE.test(value)) throw invalid(`"${field}" contains a NUL or a lone surrogate.`);
   } else if (typeof value === "number") {
-    if (!Number.isFinite(value)) throw invalid(`"${field}" contains a number that is too large.`);
+    if (losesDigits(value))
+      throw invalid(`"${field}" contains a number too large to keep exactly. Send it as a string.`);
   } else if (typeof value === "object" && value !== null) {
     if (levelsLeft === 0) throw invalid(`"${field}" is nested more than ${LIMITS.dataDepth} levels deep.`);
     for (const [key, inner] of Object.entries(value)) {
@@ -71,4 +72,9 @@ function checkStorable(value: unknown, field: string, levelsLeft: number): void 
       checkStorable(inner, field, levelsLeft - 1);
     }
   }
+}
+
+/** True for an overflow, and for a 64-bit id that JSON parsing has rounded. Larger numbers are plainly approximate. */
+function losesDigits(value: number): boolean {
+  return !Number.isFinite(value) || (Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) <= 2 ** 64);
 }

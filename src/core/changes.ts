@@ -17,6 +17,8 @@ export type Change =
   | [kind: "marks", accounts: number[]]
   /** Posts were put into this tenant's past, inside ranges that its timelines claim to be complete for. */
   | [kind: "imported", tenant: number]
+  /** This tenant's ranking settings or model changed. */
+  | [kind: "ranking", tenant: number]
   /** This tenant was erased. */
   | [kind: "tenant", name: string];
 

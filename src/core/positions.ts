@@ -36,3 +36,27 @@ export function earlier(a: Position, b: Position): Position {
 export function newestFirst(a: Position, b: Position): number {
   return a > b ? -1 : a < b ? 1 : 0;
 }
+
+export const POSITION_BYTES = 8;
+
+export function packPositions(positions: readonly Position[]): Buffer {
+  const packed = Buffer.allocUnsafe(positions.length * POSITION_BYTES);
+  const view = viewOf(packed);
+  let offset = 0;
+  for (const position of positions) {
+    view.setBigUint64(offset, position);
+    offset += POSITION_BYTES;
+  }
+  return packed;
+}
+
+export function unpackPositions(packed: Buffer): Position[] {
+  const view = viewOf(packed);
+  const positions: Position[] = [];
+  for (let offset = 0; offset < packed.length; offset += POSITION_BYTES) positions.push(view.getBigUint64(offset));
+  return positions;
+}
+
+function viewOf(buffer: Buffer): DataView {
+  return new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
+}

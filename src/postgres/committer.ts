@@ -20,7 +20,7 @@ const GROUP_CHARACTERS = 4_000_000;
 const WAITING_CHARACTERS = 128_000_000;
 
 export function createCommitter(database: Reader): Commit {
-  const queues = new Map<Write<unknown, unknown>, Waiting[]>();
+  const queues = new Map<Write<never, unknown>, Waiting[]>();
   let waitingCharacters = 0;
   let draining = false;
 

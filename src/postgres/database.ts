@@ -46,3 +46,13 @@ export interface Database extends Reader, Sql {
   transaction<Result>(work: (sql: Transaction) => Promise<Result>, options?: { snapshot?: boolean }): Promise<Result>;
   close(): Promise<void>;
 }
+
+/** The row of a query that always gives one. */
+export async function only<Row>(rows: Promise<Row[]>): Promise<Row> {
+  return (await rows)[0] as Row;
+}
+
+/** An `int[]` parameter. The driver would quote and escape each of what may be thousands of numbers. */
+export function intArray(numbers: readonly number[]): string {
+  return `{${numbers.join()}}`;
+}

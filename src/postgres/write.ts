@@ -13,7 +13,7 @@ export interface Write<Input, Result> {
   definition: string;
   call: Statement<{ results: Result[] }>;
   /** Never set; it carries the type of an input. */
-  input?: Input;
+  accepts?(input: Input): void;
 }
 
 interface WriteSource {
@@ -48,7 +48,7 @@ export function groupWrite<Input, Result>({ name, fields, declare = "", body }: 
       if cardinality(changes) > 0 then
         insert into fanline.log (position, previous, posts_so_far, changes)
         select first + size - 1, position, posts_so_far + published, to_json(changes)
-        from fanline.log order by position desc limit 1;
+        from (select position, posts_so_far from fanline.log order by position desc limit 1) head;
       end if;
       return to_json(results);
     end $write$`;

@@ -134,17 +134,16 @@ create index posts_by_original on fanline.posts (tenant, repost_of, id) where re
 create index posts_by_parent on fanline.posts (tenant, reply_to, id) where reply_to is not null;
 create index posts_by_thread on fanline.posts (tenant, thread, id) where thread is not null and not deleted;
 
--- What feeds scan: a row for each source of each live post that is not a reply. Imported posts are never "pulled".
+-- What feeds scan: a row for each source of each live post that is not a reply.
 create table fanline.source_posts (
   post bigint not null,
   source int not null,
-  pulled boolean not null default false,
   type text collate "C" not null,
   primary key (source, post)
 );
 create index source_posts_by_type on fanline.source_posts (source, type, post);
-create index pulled_posts on fanline.source_posts (source, post) where pulled;
 
+-- The newest post of each source that fan-out left to be pulled.
 create table fanline.pulled_sources (
   source int primary key,
   newest bigint not null

@@ -1,0 +1,120 @@
+/** Everything that a process remembers of the truth, and what each change in the log does to it. */
+import type { Change } from "../core/changes.js";
+import type { AccountFacts, PostFacts, Relations } from "../core/facts.js";
+import { MAX_POSITION, type Position } from "../core/positions.js";
+import { finishCounts } from "../core/present.js";
+import { merge, type Run } from "../core/runs.js";
+import type { Reader } from "../postgres/database.js";
+import {
+  type AccountKey,
+  type Loaded,
+  loadAccountNumbers,
+  loadAccounts,
+  loadPosts,
+  loadRelations,
+  loadTenantNumbers,
+  type PostKey,
+  postKey,
+} from "../postgres/facts.js";
+import type { LogStart } from "../postgres/log.js";
+import { loadRecentMarks, type Marks } from "../postgres/marks.js";
+import { LIST_IDS, loadLists } from "../postgres/source-posts.js";
+import type { LogFollower, LogListener } from "./log-follower.js";
+import { PulledSources } from "./pulled-sources.js";
+import { ReadThrough } from "./read-through.js";
+import { RecentPosts } from "./recent-posts.js";
+
+export class Caches implements LogListener {
+  readonly tenants: ReadThrough<string, number>;
+  readonly accountNumbers: ReadThrough<AccountKey, number>;
+  readonly accounts: ReadThrough<number, AccountFacts>;
+  readonly relations: ReadThrough<number, Relations>;
+  readonly marks: ReadThrough<number, Marks>;
+  readonly posts: ReadThrough<PostKey, PostFacts>;
+  /** Each source's newest posts: the top of its profile, and what its followers pull. */
+  readonly lists: ReadThrough<number, Run>;
+
+  readonly recent = new RecentPosts();
+  readonly pulled = new PulledSources();
+  /** When each tenant last imported posts, if that was since its viewers' relations could have been loaded. */
+  readonly imports = new Map<number, Position>();
+
+  constructor(log: LogFollower, readerAt: (position: Position) => Reader, megabytes: number) {
+    const cache = <Key extends NonNullable<unknown>, Value extends NonNullable<unknown>>(
+      share: number,
+      load: (reader: Reader, keys: Key[]) => Promise<Loaded<Key, Value>>,
+      bytesOf: (value: Value) => number,
+    ): ReadThrough<Key, Value> =>
+      new ReadThrough({
+        log,
+        bytesOf,
+        maxBytes: share * megabytes * 2 ** 20,
+        fetch: (keys) => load(readerAt(log.position), keys),
+      });
+
+    this.tenants = cache(0.01, loadTenantNumbers, () => 50);
+    this.accountNumbers = cache(0.07, loadAccountNumbers, () => 50);
+    this.accounts = cache(0.15, loadAccounts, ({ json }) => 110 + json.length);
+    this.relations = cache(
+      0.25,
+      loadRelations,
+      ({ sources, muted, blocked }) => 220 + 8 * (sources.length + muted.length + blocked.length),
+    );
+    this.marks = cache(0.07, loadRecentMarks, ({ byPost }) => 160 * byPost.size);
+    this.posts = cache(0.38, loadPosts, ({ json, counts }) => 250 + json.length + 150 * counts.size);
+    this.lists = cache(0.07, loadLists, ({ ids }) => 100 + 32 * ids.length);
+    log.listen(this);
+  }
+
+  /** The read-through caches, by name. */
+  all(): Record<string, Pick<ReadThrough<never, never>, "hits" | "misses" | "bytes" | "clear">> {
+    const { tenants, accountNumbers, accounts, relations, marks, posts, lists } = this;
+    return { tenants, accountNumbers, accounts, relations, marks, posts, lists };
+  }
+
+  reset({ head, newestPulled }: LogStart): void {
+    for (const cache of Object.values(this.all())) cache.clear();
+    this.imports.clear();
+    this.recent.reset(head);
+    this.pulled.reset(newestPulled);
+  }
+
+  apply(change: Change, position: Position): void {
+    switch (change[0]) {
+      case "published": {
+        const [, , post, source, , pulled] = change;
+        const id = BigInt(post);
+        this.recent.add(id, source);
+        if (pulled) this.pulled.add(id, source);
+        this.lists.patch(source, (list) => merge(list, { ids: [id], floor: 0n }, MAX_POSITION, LIST_IDS));
+        break;
+      }
+      case "count": {
+        const [, tenant, post, counter, value] = change;
+        this.posts.patch(postKey(tenant, BigInt(post)), (facts) => withCount(facts, counter, value));
+        break;
+      }
+      case "posts":
+        for (const post of change[2]) this.posts.evict(postKey(change[1], BigInt(post)));
+        break;
+      case "accounts":
+      case "relations":
+      case "marks":
+        for (const account of change[1]) this[change[0]].evict(account);
+        break;
+      case "imported":
+        this.imports.set(change[1], position);
+        this.lists.clear();
+        break;
+      case "tenant":
+        this.tenants.evict(change[1]);
+        break;
+    }
+  }
+}
+
+function withCount(post: PostFacts, counter: string, value: number): PostFacts {
+  const counts = new Map(post.counts).set(counter, value);
+  if (value === 0) counts.delete(counter);
+  return { ...post, counts, countsJson: finishCounts(counts) };
+}

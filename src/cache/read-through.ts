@@ -1,0 +1,128 @@
+/**
+ * A cache in which every value is right as of the process's position in the log, so that values read together, with
+ * no `await` between them, are one consistent state.
+ *
+ * A fill may see a later state than the process has, so it lands only once the log has reached that state. A change
+ * heard meanwhile spoils the fill of its key, or is replayed over it. That something is missing is never remembered.
+ */
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import type { Loaded } from "../postgres/facts.js";
+import type { LogFollower } from "./log-follower.js";
+
+export interface ReadThroughOptions<Key, Value> {
+  log: LogFollower;
+  maxBytes: number;
+  /** Roughly what a value takes, beyond its place in the cache. */
+  bytesOf(value: Value): number;
+  /** Must see a state no older than the process's position. */
+  fetch(keys: Key[]): Promise<Loaded<Key, Value>>;
+}
+
+interface Fill<Key, Value> {
+  keys: Key[];
+  patches: [Key, (value: Value) => Value][];
+  done: Promise<Map<Key, Value>>;
+}
+
+const FILL_KEYS = 1000;
+const SLOT_BYTES = 120;
+
+export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNullable<unknown>> {
+  hits = 0;
+  misses = 0;
+
+  readonly #options: ReadThroughOptions<Key, Value>;
+  readonly #values: LRUCache<Key, Value>;
+  readonly #filling = new Map<Key, Fill<Key, Value>>();
+  #gathering: Fill<Key, Value> | undefined;
+
+  constructor(options: ReadThroughOptions<Key, Value>) {
+    this.#options = options;
+    this.#values = new LRUCache({
+      maxSize: Math.ceil(options.maxBytes),
+      sizeCalculation: (value) => SLOT_BYTES + options.bytesOf(value),
+    });
+  }
+
+  get bytes(): number {
+    return this.#values.calculatedSize;
+  }
+
+  cached(key: Key): Value | undefined {
+    const value = this.#values.get(key);
+    if (value !== undefined) this.hits++;
+    return value;
+  }
+
+  /** The value as it was at some position from the present one on. */
+  async get(key: Key): Promise<Value | undefined> {
+    return this.cached(key) ?? (await this.#fillOf(key).done).get(key);
+  }
+
+  /** Like `get` for many keys. Those that don't exist are left out. */
+  async getMany(keys: Iterable<Key>): Promise<Map<Key, Value>> {
+    const found = new Map<Key, Value>();
+    const awaited = new Map<Key, Fill<Key, Value>>();
+    for (const key of keys) {
+      const value = this.cached(key);
+      if (value === undefined) awaited.set(key, this.#fillOf(key));
+      else found.set(key, value);
+    }
+    const fills = [...new Set(awaited.values())];
+    const results = await Promise.all(fills.map(({ done }) => done));
+    for (const [key, fill] of awaited) {
+      const value = results[fills.indexOf(fill)]?.get(key);
+      if (value !== undefined) found.set(key, value);
+    }
+    return found;
+  }
+
+  evict(key: Key): void {
+    this.#values.delete(key);
+    this.#filling.delete(key);
+  }
+
+  /** `change` must be harmless to a value that already includes it, provided that the later changes follow. */
+  patch(key: Key, change: (value: Value) => Value): void {
+    const value = this.#values.peek(key);
+    if (value === undefined) this.#filling.get(key)?.patches.push([key, change]);
+    else this.#values.set(key, change(value));
+  }
+
+  clear(): void {
+    this.#values.clear();
+    this.#filling.clear();
+  }
+
+  #fillOf(key: Key): Fill<Key, Value> {
+    let fill = this.#filling.get(key);
+    if (fill) return fill;
+    if (!this.#gathering || this.#gathering.keys.length === FILL_KEYS) {
+      const next: Fill<Key, Value> = { keys: [], patches: [], done: nextTurn().then(() => this.#fill(next)) };
+      this.#gathering = next;
+    }
+    fill = this.#gathering;
+    fill.keys.push(key);
+    this.#filling.set(key, fill);
+    this.misses++;
+    return fill;
+  }
+
+  async #fill(fill: Fill<Key, Value>): Promise<Map<Key, Value>> {
+    if (this.#gathering === fill) this.#gathering = undefined;
+    const unspoiled = (key: Key): boolean => this.#filling.get(key) === fill;
+    try {
+      const { head, values } = await this.#options.fetch(fill.keys);
+      await this.#options.log.reach(head);
+      for (const [key, change] of fill.patches) {
+        const value = values.get(key);
+        if (value !== undefined) values.set(key, change(value));
+      }
+      for (const [key, value] of values) if (unspoiled(key)) this.#values.set(key, value);
+      return values;
+    } finally {
+      for (const key of fill.keys) if (unspoiled(key)) this.#filling.delete(key);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { Problem } from "../contract/problems.js";
+import { SetupError } from "../core/settings.js";
+import { VERSION } from "../core/version.js";
+import { addMigrate } from "./migrate.js";
+import { addServe } from "./serve.js";
+import { addToken } from "./token.js";
+import { addWorker } from "./worker.js";
+
+const program = new Command("fanline").description("A self-hosted feed server.").version(VERSION);
+for (const add of [addServe, addWorker, addMigrate, addToken]) add(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof SetupError || error instanceof Problem)) throw error;
+  console.error(`fanline: ${error.message}`);
+  process.exitCode = 1;
+}

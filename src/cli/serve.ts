@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import { createFanline } from "../server.js";
+import { settingsIn, withSettings } from "./settings.js";
+import { closeOnSignal } from "./signals.js";
+
+export function addServe(program: Command): void {
+  withSettings(program.command("serve"))
+    .description("run the API, the console and a worker")
+    .option("--no-worker", "leave fan-out and jobs to other processes")
+    .option("--no-migrate", "fail if the schema is out of date")
+    .action(async (flags: { worker: boolean; migrate: boolean }) => {
+      const { url, engine, close } = await createFanline({
+        ...settingsIn(flags),
+        worker: flags.worker,
+        migrate: flags.migrate,
+      });
+      closeOnSignal(close);
+      console.log(`Fanline (${engine.mode}) is listening on ${url}`);
+    });
+}

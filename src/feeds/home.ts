@@ -1,0 +1,78 @@
+import { LIMITS } from "../contract/limits.js";
+import type { PageQuery } from "../contract/schemas.js";
+import { invalid } from "../contract/validate.js";
+import { type Actor, scopeOf } from "../core/caller.js";
+import { ShownReposts } from "../core/collapse.js";
+import { type Position, parsePosition, positionAt } from "../core/positions.js";
+import { type Page, presentPost } from "../core/present.js";
+import { passes, type TypeQuery, typeFilterOf } from "../core/type-filter.js";
+import { whyNotHome } from "../core/visibility.js";
+import type { Engine } from "../engine.js";
+import { HomeIds, type HomeOptions } from "./home-ids.js";
+import { type Feed, scan } from "./pipeline.js";
+
+export interface HomeQuery extends PageQuery, TypeQuery {
+  since?: string;
+}
+
+export interface HomeFeed extends Feed {
+  ids: HomeIds;
+}
+
+/** The definition of a home feed. `reposts` is the memory of the walk so far. */
+export function homeFeed(
+  engine: Engine,
+  actor: Actor,
+  options: HomeOptions,
+  reposts: ShownReposts = new ShownReposts(),
+): HomeFeed {
+  const ids = new HomeIds(engine, actor, options);
+  return {
+    ids,
+    find: (upTo, count) => ids.find(upTo, count),
+    admits: (entry, viewer) =>
+      viewer !== undefined &&
+      !whyNotHome(viewer, entry) &&
+      passes(options.filter, entry.post.type) &&
+      !reposts.repeats(entry.post),
+    shown: ({ post }) => reposts.remember(post),
+  };
+}
+
+export async function readHome(engine: Engine, actor: Actor, query: HomeQuery): Promise<Page> {
+  const { cursors, log, tally } = engine;
+  const scope = scopeOf(actor, "home", query.types, query.excludeTypes, query.since);
+  const fromTop = query.cursor === undefined;
+  const [upTo = log.position, ...originals] =
+    query.cursor === undefined ? [] : cursors.openPositions(scope, query.cursor);
+  const after = query.since === undefined ? 0n : pastHead(engine, query.since);
+
+  const reposts = new ShownReposts(originals);
+  const feed = homeFeed(engine, actor, { after, filter: typeFilterOf(query), fromTop }, reposts);
+  const { entries, rest } = await scan(engine, actor, feed, { after, upTo }, query.limit ?? LIMITS.defaultPageItems);
+
+  const degraded = feed.ids.degraded || actor.stale;
+  tally.homeReads++;
+  if (feed.ids.used.pulled) tally.readsWithPulled++;
+  if (feed.ids.used.undelivered) tally.readsWithUndelivered++;
+  if (feed.ids.used.sql) tally.readsWithSql++;
+  if (degraded) tally.degradedReads++;
+  return {
+    items: entries.map((entry) => presentPost(entry)),
+    nextCursor: rest === undefined ? null : cursors.sealPositions(scope, [rest, ...reposts.originals]),
+    head: fromTop ? upTo : undefined,
+    degraded,
+  };
+}
+
+/** How far ahead of the log a head may be: a restore moves the log back, but not the heads that clients hold. */
+const HEAD_LEEWAY = positionAt(60_000);
+
+/** Reads a `head` that a client was given. One from the future would silently skip posts. */
+export function pastHead({ log }: Engine, digits: string): Position {
+  const head = parsePosition(digits);
+  if (head > log.position && head > positionAt(Date.now()) + HEAD_LEEWAY) {
+    throw invalid(`${digits} is in the future, so it is not the \`head\` of any page.`);
+  }
+  return head;
+}

@@ -1,0 +1,57 @@
+/** Every feed is read this way: find ids, load them, drop what doesn't belong, and go on until the page is full. */
+import type { Caller } from "../core/caller.js";
+import type { Entry } from "../core/facts.js";
+import type { Position } from "../core/positions.js";
+import type { Run } from "../core/runs.js";
+import { maySee, type Viewer } from "../core/visibility.js";
+import type { Engine } from "../engine.js";
+import { loadScene } from "./scene.js";
+
+export interface Feed {
+  /** About `count` of the newest ids up to `upTo` that may belong. The run's floor is below `upTo`. */
+  find(upTo: Position, count: number): Promise<Run>;
+  /** Whether a post that the viewer may see belongs. It can't wait, so it can't run a query. */
+  admits(entry: Entry, viewer: Viewer): boolean;
+  /** Hears of each post that is put on the page. */
+  shown?(entry: Entry): void;
+}
+
+/** The posts above `after`, up to and including `upTo`. */
+export interface Range {
+  after: Position;
+  upTo: Position;
+}
+
+export interface Scanned {
+  entries: Entry[];
+  /** The `upTo` of the next page; undefined at the end. */
+  rest: Position | undefined;
+}
+
+const SCAN_BUDGET_IDS = 5000;
+const ROUND_IDS = 500;
+
+export async function scan(
+  engine: Engine,
+  caller: Caller,
+  feed: Feed,
+  { after, upTo }: Range,
+  limit: number,
+): Promise<Scanned> {
+  const page: Entry[] = [];
+  // One more than the page shows whether it is the last, and a few spare ones mostly save a second round.
+  let count = Math.min(ROUND_IDS, limit + 1 + (limit >> 3));
+  for (let budget = SCAN_BUDGET_IDS; upTo > after; budget -= count, count = Math.min(ROUND_IDS, 2 * count)) {
+    if (budget <= 0) return { entries: page, rest: upTo };
+    const { ids, floor } = await feed.find(upTo, count);
+    const { viewer, entries } = await loadScene(engine, caller, floor >= after ? ids : ids.filter((id) => id > after));
+    for (const entry of entries) {
+      if (!maySee(viewer, entry) || !feed.admits(entry, viewer)) continue;
+      if (page.length === limit) return { entries: page, rest: (page.at(-1) as Entry).post.id - 1n };
+      page.push(entry);
+      feed.shown?.(entry);
+    }
+    upTo = floor;
+  }
+  return { entries: page, rest: undefined };
+}

@@ -1,0 +1,82 @@
+/** The listening socket. It opens before the rest of Fanline and closes before it, and says so with a 503. */
+import { once } from "node:events";
+import { createServer, type RequestListener, STATUS_CODES } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Problem } from "../contract/problems.js";
+import { invalid } from "../contract/validate.js";
+import { type Settings, SetupError } from "../core/settings.js";
+import { headersOf, PROBLEM_TYPE } from "./errors.js";
+
+export interface Listener {
+  url: string;
+  serve(handler: RequestListener): void;
+  /** Refuses new requests, and waits a while for those in progress. */
+  drain(): Promise<void>;
+}
+
+/** Longer than the idle timeouts of common load balancers, so that they are the ones to close a connection. */
+const KEEP_ALIVE_MS = 72_000;
+const BACKLOG = 8192;
+const DRAIN_MS = 10_000;
+const DRAIN_CHECK_MS = 20;
+
+export async function listen({ host, port }: Settings): Promise<Listener> {
+  let handler = refuse("Fanline is starting.");
+  // An import is one long request, so only the headers have a deadline.
+  const server = createServer(
+    { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: 0, headersTimeout: KEEP_ALIVE_MS },
+    (request, response) => handler(request, response),
+  );
+  server.on("clientError", refuseMalformed);
+  try {
+    await once(server.listen({ host, port, backlog: BACKLOG }), "listening");
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const cause = code === "EADDRINUSE" ? "another program is using that port" : message;
+    throw new SetupError(`Can't listen on ${host}:${port} (FANLINE_HOST, FANLINE_PORT): ${cause}.`);
+  }
+
+  return {
+    url: urlOf(server.address() as AddressInfo),
+    serve(next) {
+      handler = next;
+    },
+    async drain() {
+      handler = refuse("Fanline is shutting down.");
+      let closed = false;
+      server.close(() => {
+        closed = true;
+      });
+      for (const deadline = Date.now() + DRAIN_MS; !closed && Date.now() < deadline; await sleep(DRAIN_CHECK_MS)) {
+        server.closeIdleConnections();
+      }
+      server.closeAllConnections();
+    },
+  };
+}
+
+function refuse(detail: string): RequestListener {
+  const problem = new Problem("unavailable", detail);
+  return (_request, response) => {
+    response.writeHead(problem.status, { ...headersOf(problem), connection: "close" }).end(JSON.stringify(problem));
+  };
+}
+
+function refuseMalformed(error: NodeJS.ErrnoException, socket: Duplex): void {
+  const tooLong = error.code === "HPE_HEADER_OVERFLOW";
+  const problem = invalid(
+    tooLong ? "The URL and headers are too long." : `The request is not valid HTTP: ${error.message}.`,
+  );
+  const body = JSON.stringify(problem);
+  const head = `HTTP/1.1 400 ${STATUS_CODES[400]}\r\ncontent-type: ${PROBLEM_TYPE}\r\ncontent-length: ${Buffer.byteLength(body)}`;
+  if (socket.writable) socket.write(`${head}\r\nconnection: close\r\n\r\n${body}`);
+  socket.destroy();
+}
+
+/** An address at which this machine can reach the server. */
+function urlOf({ address, port }: AddressInfo): string {
+  const host = address === "0.0.0.0" ? "127.0.0.1" : address === "::" ? "::1" : address;
+  return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+}

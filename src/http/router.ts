@@ -1,0 +1,120 @@
+/** Binds the contract's routes to handlers. What every request goes through is here, in order. */
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { Problem } from "../contract/problems.js";
+import type { Part, Route } from "../contract/route.js";
+import { Exact } from "../contract/schemas.js";
+import { checker } from "../contract/validate.js";
+import type { Actor, Caller } from "../core/caller.js";
+import { type JsonBytes, toBuffer } from "../core/json-bytes.js";
+import type { Engine } from "../engine.js";
+import { findTenant, requireAccount } from "../feeds/directory.js";
+import { authorize, type Credentials, createAuthenticator } from "./auth.js";
+import { documentationOf } from "./openapi.js";
+import { createRateLimiter } from "./rate-limit.js";
+
+declare module "fastify" {
+  interface FastifyRequest {
+    /** Null on a route that is open to anyone. */
+    credentials: Credentials | null;
+  }
+}
+
+export interface Call<R extends Route> {
+  caller: R["access"] extends "account" ? Actor : R["access"] extends "anyone" | "monitor" ? undefined : Caller;
+  params: Part<R, "params">;
+  query: Part<R, "query">;
+  body: Part<R, "body">;
+  request: FastifyRequest;
+  reply: FastifyReply;
+}
+
+/** Gives the response, as a value or as finished JSON; or `reply`, once it has answered by itself. */
+export type Handler<R extends Route> = (
+  call: Call<R>,
+) => Promise<(Part<R, "response"> extends undefined ? void : Part<R, "response"> | JsonBytes) | FastifyReply>;
+
+/** Adds routes, each with its handler. `scope` is for routes that need a Fastify plugin's own body parser. */
+export type Router = <Routes extends Record<string, Route>>(
+  routes: Routes,
+  handlers: { [Name in keyof Routes]: Handler<Routes[Name]> },
+  scope?: FastifyInstance,
+) => void;
+
+const NOTHING = Exact({});
+const JSON_TYPE = "application/json; charset=utf-8";
+
+export function createRouter(app: FastifyInstance, engine: Engine): Router {
+  const authenticate = createAuthenticator(engine.settings);
+  const spend = createRateLimiter(engine.settings, engine.redis);
+  app.decorateRequest("credentials", null);
+
+  function add(scope: FastifyInstance, name: string, route: Route, handler: (call: never) => Promise<unknown>): void {
+    const allowance = route.allowance ?? (route.method === "GET" ? "reads" : "writes");
+    const needsCaller = route.access !== "anyone" && route.access !== "monitor";
+    const checkParams = route.params && checker(route.params, "the path");
+    const checkQuery = checker(route.query ?? NOTHING, "the query", { fromStrings: true });
+    const checkBody = route.method === "GET" || route.consumes ? undefined : checker(route.body ?? NOTHING, "the body");
+
+    scope.route({
+      method: route.method,
+      url: route.path,
+      bodyLimit: route.bodyBytes,
+      schema: documentationOf(name, route),
+
+      // Before the body is read, so that a stranger's or a flooder's costs nothing.
+      onRequest(request, _reply, done) {
+        if (route.access === "anyone") return done();
+        const credentials = authenticate(request.headers);
+        authorize(route, credentials);
+        request.credentials = credentials;
+        const waiting = credentials.holds === "token" ? spend(allowance, spenderOf(credentials, request)) : undefined;
+        if (waiting) waiting.then(() => done(), done);
+        else done();
+      },
+
+      async handler(request, reply) {
+        const params = checkParams?.(request.params);
+        const query = checkQuery(request.query);
+        const body = checkBody?.(request.body === undefined ? {} : request.body);
+        const caller = needsCaller
+          ? await callerOf(engine, request.credentials as Credentials, allowance === "reads")
+          : undefined;
+        const result = await handler({ caller, params, query, body, request, reply } as never);
+        if (result === reply) return reply;
+        if (!route.response) return reply.code(204).send();
+        return reply.type(route.produces ?? JSON_TYPE).send(typeof result === "string" ? toBuffer(result) : result);
+      },
+    });
+  }
+
+  return (routes, handlers, scope = app) => {
+    for (const [name, route] of Object.entries(routes)) add(scope, name, route, handlers[name] as never);
+  };
+}
+
+/** Catches up with the log, so that all that follows sees every write acknowledged before the request arrived. */
+async function callerOf(
+  engine: Engine,
+  { holds, tenant: name, account: id }: Credentials,
+  isRead: boolean,
+): Promise<Caller> {
+  let stale = false;
+  try {
+    await engine.log.catchUp();
+  } catch (error) {
+    stale = isRead && error instanceof Problem && mayServeStale(engine);
+    if (!stale) throw error;
+  }
+  const tenant = await findTenant(engine, name);
+  const account = id === undefined ? undefined : await requireAccount(engine, tenant, id);
+  return { tenant, account, server: holds === "server key", stale };
+}
+
+export function mayServeStale({ log, settings }: Engine): boolean {
+  return Date.now() - log.caughtUpAtMs < settings.staleSeconds * 1000;
+}
+
+/** A newline is in no id, so no two spenders share a name. */
+function spenderOf({ tenant, account }: Credentials, request: FastifyRequest): string {
+  return account === undefined ? `${tenant}\n\n${request.ip}` : `${tenant}\n${account}`;
+}

@@ -1,0 +1,60 @@
+/** What viewers have done to posts: reactions, reposts and hides. */
+import { type Mark, UNMARKED } from "../core/facts.js";
+import type { Position } from "../core/positions.js";
+import { intArray, only, type Reader, statement } from "./database.js";
+import { type Loaded, loadedFrom } from "./facts.js";
+import { HEAD } from "./log.js";
+
+/** A viewer's marks, complete for the posts above `floor`. */
+export interface Marks {
+  byPost: ReadonlyMap<Position, Mark>;
+  floor: Position;
+}
+
+type MarkRow = [post: string, reaction: string | null, repost: string | null];
+
+const RECENT_MARKS = 200;
+const NO_MARKS: Marks = { byPost: new Map(), floor: 0n };
+
+function markRows(viewer: string, posts: string): string {
+  const marks = (select: string): string => `(select * from (${select}) m(post, reaction, repost) ${posts})`;
+  return /* sql */ `(
+    select coalesce(json_agg(json_build_array(post::text, reaction, repost::text) order by post desc, reaction), '[]')
+    from (
+      select * from (
+        ${marks(`select post, kind, null::bigint from fanline.reactions where account = ${viewer}`)}
+        union all ${marks(`select post, null::text, null::bigint from fanline.hidden where account = ${viewer}`)}
+        union all ${marks(`select repost_of, null::text, id from fanline.posts
+          where author = ${viewer} and repost_of is not null and not deleted`)}
+      ) every_kind ${posts}
+    ) marks)`;
+}
+
+const recent = statement<{ head: Position; viewer: number; marks: MarkRow[] }>(`
+  select ${HEAD} head, viewer, ${markRows("viewer", `order by post desc limit ${RECENT_MARKS}`)} marks
+  from unnest($1::int[]) viewer`);
+
+export async function loadRecentMarks(reader: Reader, viewers: number[]): Promise<Loaded<number, Marks>> {
+  return loadedFrom(await reader.run(recent, [intArray(viewers)]), ({ viewer, marks }) => {
+    if (marks.length === 0) return [viewer, NO_MARKS];
+    return [viewer, { byPost: byPost(marks), floor: BigInt(marks[RECENT_MARKS - 1]?.[0] ?? 0) }];
+  });
+}
+
+const ofPosts = statement<{ marks: MarkRow[] }>(`select ${markRows("$1", "where post = any($2::bigint[])")} marks`);
+
+export async function loadMarks(reader: Reader, viewer: number, posts: Position[]): Promise<Map<Position, Mark>> {
+  return byPost((await only(reader.run(ofPosts, [viewer, posts]))).marks);
+}
+
+function byPost(rows: MarkRow[]): Map<Position, Mark> {
+  const marks = new Map<Position, Mark>();
+  for (const [post, reaction, repost] of rows) {
+    const id = BigInt(post);
+    const mark = marks.get(id) ?? UNMARKED;
+    if (reaction !== null) marks.set(id, { ...mark, reactions: [...mark.reactions, reaction] });
+    else if (repost !== null) marks.set(id, { ...mark, repost: BigInt(repost) });
+    else marks.set(id, { ...mark, hidden: true });
+  }
+  return marks;
+}

@@ -1,0 +1,108 @@
+import { LRUCache } from "lru-cache";
+import { later, MAX_POSITION, POSITION_BYTES, type Position } from "../core/positions.js";
+import { clip } from "../core/runs.js";
+import { type Bucket, bucketOf, type TimelineLimits, type TimelineStore, trimmedLength } from "./store.js";
+
+interface Stored {
+  /** A bucket's identity is its generation. */
+  bucket: Bucket;
+  version: Position;
+  built: Position;
+  floor: Position;
+  /** Newest first. */
+  ids: Position[];
+}
+
+const MAX_BYTES = 256 * 2 ** 20;
+const MAX_TIMELINES = 50_000;
+
+/** Timelines in the process, for the embedded mode. */
+export function createMemoryStore(limits: TimelineLimits): TimelineStore {
+  const buckets = new Map<number, Bucket>();
+  const timelines = new LRUCache<number, Stored>({
+    max: Math.min(MAX_TIMELINES, Math.ceil(MAX_BYTES / POSITION_BYTES / limits.timelineLength)),
+    ttl: limits.dormantSeconds * 1000,
+    updateAgeOnGet: true,
+  });
+
+  function current(reader: number): Stored | undefined {
+    const stored = timelines.peek(reader);
+    return stored?.bucket === buckets.get(bucketOf(reader)) ? stored : undefined;
+  }
+
+  function cut(stored: Stored, length: number): void {
+    stored.floor = stored.ids[length] ?? stored.floor;
+    stored.ids.splice(length);
+  }
+
+  return {
+    async fetch(reader, upTo, count, options) {
+      const stored = current(reader);
+      if (!stored) return undefined;
+      if (!options?.peek) timelines.get(reader);
+      const { bucket, version, built, floor } = stored;
+      return {
+        epoch: bucket.epoch,
+        ceiling: bucket.ceiling,
+        seen: bucket.seen,
+        version,
+        built,
+        floor,
+        run: clip(stored, upTo, count),
+      };
+    },
+
+    async install(reader, { epoch, version, upTo, run }) {
+      let bucket = buckets.get(bucketOf(reader));
+      if (bucket?.epoch !== epoch) {
+        bucket = { epoch, ceiling: upTo, seen: upTo };
+        buckets.set(bucketOf(reader), bucket);
+      }
+      const storedVersion = current(reader)?.version ?? -1n;
+      if (bucket.ceiling <= upTo && storedVersion <= version) {
+        const { ids, floor } = clip(run, MAX_POSITION, limits.timelineLength);
+        timelines.set(reader, { bucket, version, built: upTo, floor, ids: [...ids] });
+      } else if (storedVersion < version) {
+        timelines.set(reader, { bucket, version, built: bucket.ceiling, floor: bucket.ceiling, ids: [] });
+      }
+    },
+
+    async extend(reader, { epoch, version, upTo, run }) {
+      const stored = current(reader);
+      if (stored?.bucket.epoch !== epoch || stored.version !== version || stored.floor !== upTo) return;
+      stored.ids = stored.ids.concat(run.ids);
+      stored.floor = run.floor;
+      cut(stored, limits.timelineLength);
+    },
+
+    async drop(reader) {
+      timelines.delete(reader);
+    },
+
+    async bucket(number) {
+      const bucket = buckets.get(number);
+      return bucket && { ...bucket };
+    },
+
+    async append(number, { epoch, from, to, seen, idsByReader }) {
+      const bucket = buckets.get(number);
+      if (bucket?.epoch !== epoch || bucket.ceiling !== from) return undefined;
+      bucket.ceiling = to;
+      bucket.seen = later(bucket.seen, seen);
+      let written = 0;
+      for (const [reader, ids] of idsByReader) {
+        const stored = current(reader);
+        if (!stored) continue;
+        const fresh = ids.filter((id) => id > stored.built).reverse();
+        stored.ids = fresh.concat(stored.ids);
+        written += fresh.length;
+        if (stored.ids.length > limits.timelineLength) cut(stored, trimmedLength(limits));
+      }
+      return written;
+    },
+
+    async dropBucket(number) {
+      buckets.delete(number);
+    },
+  };
+}

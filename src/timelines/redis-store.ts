@@ -1,0 +1,88 @@
+import { randomBytes } from "node:crypto";
+import { MAX_POSITION, type Position, packPositions, unpackPositions } from "../core/positions.js";
+import { clip } from "../core/runs.js";
+import type { Redis } from "../redis/redis.js";
+import { APPEND, DELETE, EXTEND, FETCH, GET, INSTALL } from "./scripts.js";
+import { bucketOf, type TimelineLimits, type TimelineStore, trimmedLength } from "./store.js";
+
+/** The braces put a bucket and its timelines in one slot of a Cluster. */
+type BucketKey = `fanline:{${number}}:bucket`;
+type TimelineKey = `fanline:{${number}}:timeline:${number}`;
+
+function bucketKey(bucket: number): BucketKey {
+  return `fanline:{${bucket}}:bucket`;
+}
+
+export function timelineKey(reader: number): TimelineKey {
+  return `fanline:{${bucketOf(reader)}}:timeline:${reader}`;
+}
+
+function keysOf(reader: number): [BucketKey, TimelineKey] {
+  return [bucketKey(bucketOf(reader)), timelineKey(reader)];
+}
+
+type Fields = [bigint, bigint, bigint, bigint];
+const FIELDS_BEFORE_IDS = 8;
+
+export function createRedisStore(redis: Redis, limits: TimelineLimits): TimelineStore {
+  const cap = String(limits.timelineLength);
+  const secondsToLive = String(limits.dormantSeconds);
+
+  return {
+    async fetch(reader, upTo, count, options) {
+      const args = [packPositions([upTo]), String(count + 1), options?.peek ? "" : secondsToLive];
+      const reply = await redis.run<Buffer | null>(FETCH, keysOf(reader), args);
+      if (!reply) return undefined;
+      const fields = unpackPositions(reply);
+      const [epoch, , ceiling, seen, , version, built, floor] = fields as [...Fields, ...Fields];
+      const ids = fields.slice(FIELDS_BEFORE_IDS).reverse();
+      const run = { ids, floor: ids.length > count ? (ids.pop() as Position) : floor };
+      return { epoch, ceiling, seen, version, built, floor, run };
+    },
+
+    async install(reader, { epoch, version, upTo, run }) {
+      const { ids, floor } = clip(run, MAX_POSITION, limits.timelineLength);
+      const fields = packPositions([epoch, version, upTo, floor, randomBytes(8).readBigUInt64BE()]);
+      await redis.run(INSTALL, keysOf(reader), [fields, packPositions(ids.toReversed()), secondsToLive]);
+    },
+
+    async extend(reader, { epoch, version, upTo, run }) {
+      const fields = packPositions([epoch, version, upTo, run.floor]);
+      await redis.run(EXTEND, keysOf(reader), [fields, packPositions(run.ids), cap]);
+    },
+
+    async drop(reader) {
+      await redis.run(DELETE, [timelineKey(reader)], []);
+    },
+
+    async bucket(bucket) {
+      const reply = await redis.run<Buffer | null>(GET, [bucketKey(bucket)], []);
+      if (!reply) return undefined;
+      const [epoch, , ceiling, seen] = unpackPositions(reply) as Fields;
+      return { epoch, ceiling, seen };
+    },
+
+    async append(bucket, { epoch, from, to, seen, idsByReader }) {
+      const keys: string[] = [bucketKey(bucket)];
+      const counts = Buffer.allocUnsafe(4 * idsByReader.size);
+      const everyId: Position[] = [];
+      for (const [reader, ids] of idsByReader) {
+        counts.writeUInt32BE(ids.length, 4 * (keys.length - 1));
+        keys.push(timelineKey(reader));
+        for (const id of ids) everyId.push(id);
+      }
+      const args = [
+        packPositions([epoch, from, to, seen]),
+        counts,
+        packPositions(everyId),
+        cap,
+        String(trimmedLength(limits)),
+      ];
+      return (await redis.run<number | null>(APPEND, keys, args)) ?? undefined;
+    },
+
+    async dropBucket(bucket) {
+      await redis.run(DELETE, [bucketKey(bucket)], []);
+    },
+  };
+}
