@@ -54,7 +54,7 @@ export function causeOf(error: unknown): string {
 
 export function createBreaker({ name, logger, patienceMs, probe, disconnect }: BreakerOptions): Breaker {
   const waiting = new Set<Waiting>();
-  const outOfReach = new Problem("unavailable", `${name} is out of reach.`);
+  const outOfReach = (): Problem => new Problem("unavailable", `${name} is out of reach.`);
   let ticks = 0;
   let silentMs = 0;
   let isOpen = false;
@@ -74,7 +74,7 @@ export function createBreaker({ name, logger, patienceMs, probe, disconnect }: B
     loggedCause = cause;
     isOpen = true;
     silentMs = 0;
-    for (const call of waiting) abandon(call, outOfReach);
+    for (const call of waiting) abandon(call, outOfReach());
     disconnect();
   }
 
@@ -112,7 +112,7 @@ export function createBreaker({ name, logger, patienceMs, probe, disconnect }: B
       return isOpen;
     },
     guard(work, deadlineMs = Number.POSITIVE_INFINITY) {
-      if (isOpen) return Promise.reject(outOfReach);
+      if (isOpen) return Promise.reject(outOfReach());
       return new Promise((resolve, reject) => {
         const call: Waiting = { abandoned: false, cancel: undefined, lastTick: ticks + deadlineMs / TICK_MS, reject };
         waiting.add(call);
@@ -133,7 +133,7 @@ export function createBreaker({ name, logger, patienceMs, probe, disconnect }: B
         logger.debug(`A connection to ${name} failed: ${causeOf(cause)}`);
         void sendProbe();
       }
-      return outOfReach;
+      return outOfReach();
     },
     stop() {
       stopped = true;

@@ -64,7 +64,9 @@ export function createDatabase({ requests, background, breaker, interrupt, close
       const session = await acquire(lane, call);
       call.cancel = () => interrupt(session);
       try {
-        return (await session.query({ name: session.behindPooler ? undefined : name, text, values })).rows;
+        const result = await session.query({ name: session.behindPooler ? undefined : name, text, values });
+        // Several statements give a result each.
+        return Array.isArray(result) ? result.flatMap(({ rows }) => rows) : result.rows;
       } catch (error) {
         throw translate(error, session);
       } finally {

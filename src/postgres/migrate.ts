@@ -1,8 +1,9 @@
-/** Brings the schema `fanline` up to this build: its migrations in order, then a function for each write. */
+/** Brings the schema `fanline` up to this build: its migrations in order, the job queue's tables, and a function for each write. */
 import pg from "pg";
 import { SetupError } from "../core/settings.js";
 import type { Database, Sql } from "./database.js";
 import { MIGRATIONS } from "./migrations/index.js";
+import { installQueue } from "./queue.js";
 import type { Write } from "./write.js";
 
 type Writes = Write<never, unknown>[];
@@ -10,6 +11,7 @@ type Writes = Write<never, unknown>[];
 interface Missing {
   /** How many migrations the database has. */
   version: number;
+  queue: boolean;
   writes: Writes;
 }
 
@@ -21,11 +23,11 @@ const LOCK = /* sql */ `
 const INSUFFICIENT_PRIVILEGE = "42501";
 
 async function findMissing(sql: Sql, writes: Writes): Promise<Missing> {
-  const [found] = await sql.query<{ versioned: boolean; functions: string[] }>(/* sql */ `
-    select exists (select from pg_class where relnamespace = n.oid and relname = 'migrations') as versioned,
+  const [found] = await sql.query<{ tables: string[]; functions: string[] }>(/* sql */ `
+    select array(select relname::text from pg_class where relnamespace = n.oid) as tables,
       array(select proname::text from pg_proc where pronamespace = n.oid) as functions
     from pg_namespace n where nspname = 'fanline'`);
-  const [applied] = found?.versioned
+  const [applied] = found?.tables.includes("migrations")
     ? await sql.query<{ version: number }>("select max(version) as version from fanline.migrations")
     : [];
   const version = applied?.version ?? 0;
@@ -35,11 +37,15 @@ async function findMissing(sql: Sql, writes: Writes): Promise<Missing> {
     );
   }
   const installed = new Set(found?.functions);
-  return { version, writes: writes.filter(({ name }) => !installed.has(name.toLowerCase())) };
+  return {
+    version,
+    queue: !found?.tables.includes("job"),
+    writes: writes.filter(({ name }) => !installed.has(name.toLowerCase())),
+  };
 }
 
-function isCurrent({ version, writes }: Missing): boolean {
-  return version === MIGRATIONS.length && writes.length === 0;
+function isCurrent({ version, queue, writes }: Missing): boolean {
+  return version === MIGRATIONS.length && !queue && writes.length === 0;
 }
 
 function explainRefusal(error: unknown): never {
@@ -71,6 +77,7 @@ export async function migrate(database: Database, writes: Writes): Promise<numbe
         await sql.script(migration);
         await sql.query("insert into fanline.migrations (version) values ($1)", [missing.version + index + 1]);
       }
+      if (missing.queue) await installQueue(sql);
       for (const { definition } of missing.writes) await sql.script(definition);
       return pending.length;
     })

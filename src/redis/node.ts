@@ -17,18 +17,15 @@ const DEADLINE_MS = 5000;
 /** Replies after which only a new connection can help: the name may lead to a new master by now. */
 const UNFIT = /^(READONLY|NOAUTH|MASTERDOWN)/;
 
-function newClient(url: string) {
-  return createClient({
-    url,
-    RESP: 2,
-    maintNotifications: "disabled",
-    disableClientInfo: true,
-    socket: { reconnectStrategy: false },
-    commandOptions: { timeout: 0, typeMapping: { [RESP_TYPES.BLOB_STRING]: Buffer } },
-  });
-}
+/** Never connected. `createClient` blocks for tens of milliseconds to build a class; a duplicate costs nothing. */
+const original = createClient({
+  RESP: 2,
+  maintNotifications: "disabled",
+  disableClientInfo: true,
+  commandOptions: { timeout: 0, typeMapping: { [RESP_TYPES.BLOB_STRING]: Buffer } },
+});
 
-type Client = ReturnType<typeof newClient>;
+type Client = typeof original;
 
 export function openNode(url: string, logger: Logger): RedisNode {
   let client: Client | undefined;
@@ -43,7 +40,7 @@ export function openNode(url: string, logger: Logger): RedisNode {
     if (client?.isOpen && connecting) return connecting;
     disconnect();
     // Failures reach their callers as rejections.
-    client = newClient(url).on("error", () => {});
+    client = original.duplicate({ url, socket: { reconnectStrategy: false } }).on("error", () => {});
     connecting = client.connect();
     return connecting;
   }

@@ -22,6 +22,8 @@ export interface Cluster {
 const program = findProgram("redis-server", "valkey-server");
 export const hasRedis = program !== undefined;
 
+const original = createClient({ RESP: 2 });
+
 const SLOTS = 16_384;
 const MASTERS = 3;
 const COMMAND_MS = 5000;
@@ -33,7 +35,7 @@ export async function startRedis(settings: Record<string, string | number> = {})
 
   async function command<Reply>(...args: (string | number)[]): Promise<Reply> {
     const socket = { reconnectStrategy: false, socketTimeout: COMMAND_MS } as const;
-    const client = createClient({ url, RESP: 2, socket }).on("error", () => {});
+    const client = original.duplicate({ url, socket }).on("error", () => {});
     try {
       await client.connect();
       return await client.sendCommand<Reply>(args.map(String));

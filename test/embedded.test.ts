@@ -1,0 +1,164 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { describe, expect, test } from "vitest";
+import { announceServer, FolderInUseError, runningServer, serverKeyOf } from "../dist/postgres/embedded/data-folder.js";
+import { openEmbedded } from "../dist/postgres/embedded/open.js";
+import { keepUp } from "../dist/postgres/embedded/upkeep.js";
+import { closing, exitOf, killed, recordLogs, silent, spawnModule, testFolder } from "./support/storage.js";
+
+const modeOf = (path) => statSync(path).mode & 0o777;
+
+const opening = (folder) => `
+  const { openEmbedded } = await load("postgres/embedded/open.js");
+  const database = await openEmbedded(${JSON.stringify(folder)}, console);`;
+
+describe("the embedded engine", () => {
+  test("durable: kill -9 loses no acknowledged write, and frees the folder", async () => {
+    const folder = testFolder();
+    const child = spawnModule(`${opening(folder)}
+      await (await load("postgres/embedded/data-folder.js")).announceServer(${JSON.stringify(folder)}, "http://sample.test");
+      await database.query("create table numbers (n int)");
+      for (let n = 1; ; n++) console.log((await database.query("insert into numbers values ($1) returning n", [n]))[0].n);`);
+    let acknowledged = 0;
+    const lines = createInterface(child.stdout).on("line", (line) => {
+      acknowledged = Number(line);
+    });
+    await expect.poll(() => acknowledged).toBeGreaterThan(200);
+    await expect(openEmbedded(folder, silent)).rejects.toBeInstanceOf(FolderInUseError);
+    expect(await runningServer(folder)).toBe("http://sample.test");
+
+    await Promise.all([once(lines, "close"), killed(child)]);
+    expect(await runningServer(folder)).toBeUndefined();
+    const database = closing(await openEmbedded(folder, silent));
+    expect(await runningServer(folder)).toBeUndefined();
+    expect(await database.query("select from numbers where n <= $1", [acknowledged])).toHaveLength(acknowledged);
+  });
+
+  test("durable: each commit syncs the write-ahead log, and a failed sync is never acknowledged", async () => {
+    const folder = testFolder();
+    const output = await exitOf(
+      spawnModule(`
+      import fs from "node:fs";
+      import { syncBuiltinESMExports } from "node:module";
+      const { openSync, fsyncSync } = fs;
+      const paths = new Map();
+      let walSyncs = 0;
+      let broken = false;
+      fs.openSync = (path, ...rest) => { const fd = openSync(path, ...rest); paths.set(fd, path); return fd; };
+      fs.fsyncSync = (fd) => {
+        if (broken) throw Object.assign(new Error("the disk failed"), { code: "EIO" });
+        if (paths.get(fd).includes("pg_wal")) walSyncs++;
+        fsyncSync(fd);
+      };
+      syncBuiltinESMExports();
+      const { startEngine } = await load("postgres/embedded/engine.js");
+      const engine = await startEngine(${JSON.stringify(join(folder, "postgres"))}, (reason) => {
+        console.log(reason);
+        process.exit(0);
+      });
+      await engine.exec("create table numbers (n int)");
+      walSyncs = 0;
+      for (let n = 0; n < 20; n++) await engine.exec("insert into numbers values (1)");
+      console.log(walSyncs);
+      broken = true;
+      await engine.exec("insert into numbers values (2)");
+      console.log("acknowledged");`),
+    );
+    expect(output).toMatch(/^20\n.*PANIC: +could not fsync.*\n$/);
+  });
+
+  test("starts again by itself after a fatal error", async () => {
+    const { logger, lines } = recordLogs();
+    const database = closing(await openEmbedded(testFolder(), logger));
+    await database.query("create table numbers as select 1 n");
+    const fatal = database.query("set exit_on_error = on; select 1 / 0");
+    await expect(fatal).rejects.toMatchObject({ code: "unavailable" });
+    expect(await database.query("select n from numbers")).toEqual([{ n: 1 }]);
+    expect(lines.join()).toContain("will start again");
+  });
+
+  test("a first start that is killed half-way is made again", async () => {
+    const folder = testFolder();
+    const child = spawnModule(opening(folder));
+    await expect.poll(() => existsSync(join(folder, "postgres/base")), { interval: 1 }).toBe(true);
+    await killed(child);
+    expect(readdirSync(folder)).toContain("postgres.unfinished");
+    expect(await closing(await openEmbedded(folder, silent)).query("select 1 one")).toEqual([{ one: 1 }]);
+  });
+
+  test("refuses data from another PGlite, and leaves it as it was", async () => {
+    const folder = testFolder();
+    const first = await openEmbedded(folder, silent);
+    await first.query("create table numbers as select 1 n");
+    await first.close();
+    const versionFile = join(folder, "postgres/PGLITE_VERSION");
+    const version = readFileSync(versionFile);
+    writeFileSync(versionFile, "0.5\n");
+    const refusal = { name: "SetupError", message: expect.stringMatching(/PGlite 0\.5.*fanline export/) };
+    await expect(openEmbedded(folder, silent)).rejects.toMatchObject(refusal);
+    writeFileSync(versionFile, version);
+    expect(await closing(await openEmbedded(folder, silent)).query("select n from numbers")).toEqual([{ n: 1 }]);
+  });
+
+  test("leaves the event loop free while it works", async () => {
+    const database = closing(await openEmbedded(testFolder(), silent));
+    let turns = 0;
+    const timer = setInterval(() => turns++, 1);
+    await database.query("select count(*) from generate_series(1, 2000000)");
+    clearInterval(timer);
+    expect(turns).toBeGreaterThan(5);
+  });
+
+  test("vacuums and analyzes by itself, and keeps the disk flat under churn", async () => {
+    const folder = testFolder();
+    const database = closing(await openEmbedded(folder, silent));
+    await database.query("create table churn as select n, repeat('x', 1500) body from generate_series(1, 8000) n");
+    const tended = "select from pg_stat_user_tables where relname = 'churn' and vacuum_count > 0 and analyze_count > 0";
+    await expect.poll(() => database.query(tended)).toHaveLength(1);
+    // Each round writes 12 MB of rows, and as much to the write-ahead log: 360 MB in all.
+    for (let round = 0; round < 15; round++) {
+      await database.query(`update churn set body = repeat('${round % 10}', 1500); select pg_stat_force_next_flush()`);
+      await keepUp(database);
+    }
+    const kilobytes = Number.parseInt(execFileSync("du", ["-sk", folder], { encoding: "utf8" }), 10);
+    expect(kilobytes).toBeLessThan(160_000);
+  });
+});
+
+describe("the data folder", () => {
+  test("is private and ignored by git, and racing callers all get one key", async () => {
+    const folder = join(testFolder(), "nested", "data");
+    const keys = await Promise.all(Array.from({ length: 20 }, () => serverKeyOf(folder)));
+    expect([...new Set(keys)]).toEqual([expect.stringMatching(/^[0-9a-f]{64}$/)]);
+    expect([modeOf(folder), modeOf(join(folder, "server-key"))]).toEqual([0o700, 0o600]);
+    expect(readdirSync(folder).sort()).toEqual([".gitignore", "server-key"]);
+    expect(readFileSync(join(folder, ".gitignore"), "utf8")).toBe("*\n");
+  });
+
+  test("that holds other things keeps its mode, and only Fanline's files are ignored", async () => {
+    const folder = testFolder();
+    chmodSync(folder, 0o755);
+    writeFileSync(join(folder, "notes.txt"), "");
+    await serverKeyOf(folder);
+    expect(modeOf(folder)).toBe(0o755);
+    expect(readFileSync(join(folder, ".gitignore"), "utf8")).toMatch(/^(\/[\w-]+\n)+$/);
+  });
+
+  test("names no server unless one holds it", async () => {
+    const folder = testFolder();
+    expect(await runningServer(folder)).toBeUndefined();
+    await announceServer(folder, "http://sample.test");
+    expect(await runningServer(folder)).toBeUndefined();
+  });
+
+  test("that can't be made is named", async () => {
+    const file = join(testFolder(), "file");
+    writeFileSync(file, "");
+    const refusal = { name: "SetupError", message: expect.stringContaining("FANLINE_DATA_DIR") };
+    await expect(openEmbedded(file, silent)).rejects.toMatchObject(refusal);
+    await expect(serverKeyOf(file)).rejects.toMatchObject(refusal);
+  });
+});
