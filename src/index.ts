@@ -1,3 +1,5 @@
 export { SetupError } from "./core/settings.js";
 export type { TokenRequest } from "./core/tokens.js";
+export type { Features } from "./ranking/features.js";
+export { type Candidate, formulaScorer, type Score, type Scorer, type ScoringContext } from "./ranking/scorers.js";
 export { createFanline, type Fanline, type FanlineOptions } from "./server.js";

@@ -10,6 +10,7 @@ import { resolveSettings, type SettingOptions, type Settings } from "./core/sett
 import { signToken, type TokenRequest } from "./core/tokens.js";
 import { type Engine, Tally } from "./engine.js";
 import { startLive } from "./feeds/live.js";
+import { createRanker } from "./feeds/ranked/ranker.js";
 import { createApp } from "./http/app.js";
 import { listen } from "./http/listener.js";
 import { startWorker } from "./jobs/worker.js";
@@ -20,6 +21,7 @@ import { announceServer, serverKeyOf } from "./postgres/embedded/data-folder.js"
 import { openEmbedded } from "./postgres/embedded/open.js";
 import { checkSchema, migrate } from "./postgres/migrate.js";
 import { WRITES } from "./postgres/writes.js";
+import type { Scorer } from "./ranking/scorers.js";
 import { createMemoryStore } from "./timelines/memory-store.js";
 import { createRedisStore } from "./timelines/redis-store.js";
 
@@ -33,6 +35,8 @@ export interface FanlineOptions extends SettingOptions {
   /** Where settings that are not given here come from. By default, `process.env`. */
   environment?: NodeJS.ProcessEnv;
   logger?: Logger;
+  /** Orders the ranked feed in place of the formula and the learned model. */
+  scorer?: Scorer;
   /** Adds routes or hooks of your own. */
   extend?(app: FastifyInstance): void | Promise<void>;
 }
@@ -62,6 +66,7 @@ export async function createFanline(options: FanlineOptions = {}): Promise<Fanli
     migrate: migrates = true,
     environment = process.env,
     logger: givenLogger,
+    scorer,
     extend,
     ...given
   } = options;
@@ -80,11 +85,13 @@ export async function createFanline(options: FanlineOptions = {}): Promise<Fanli
     if (listener) defer(listener.drain);
     const engine = await openEngine(settings, logger, migrates, defer);
     if (worker) defer(startWorker(engine).stop);
+    const ranker = createRanker(engine, { scorer });
+    defer(ranker.close);
     const live = startLive(engine);
     // Streams never finish by themselves, so they are ended for the drain.
     defer(() => Promise.all([listener?.drain(), live.stop()]));
 
-    const app = await createApp(engine, { live });
+    const app = await createApp(engine, { live, ranker });
     await extend?.(app);
     await app.ready();
     listener?.serve(app.routing);

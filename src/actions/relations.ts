@@ -41,12 +41,15 @@ export async function removeFollower(engine: Engine, actor: Actor, id: string): 
 }
 
 export async function addTo(engine: Engine, actor: Actor, list: "blocks" | "mutes", id: string): Promise<void> {
-  await engine.commit(relations[list].add, { account: actor.account.number, target: await another(engine, actor, id) });
+  await engine.commit(relations.ties[list].add, {
+    account: actor.account.number,
+    target: await another(engine, actor, id),
+  });
 }
 
 export async function removeFrom(engine: Engine, actor: Actor, list: "blocks" | "mutes", id: string): Promise<void> {
   const target = await another(engine, actor, id, { evenErased: true });
-  await engine.commit(relations[list].remove, { account: actor.account.number, target });
+  await engine.commit(relations.ties[list].remove, { account: actor.account.number, target });
 }
 
 async function another(engine: Engine, actor: Actor, id: string, options?: { evenErased: boolean }): Promise<number> {

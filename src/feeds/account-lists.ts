@@ -48,7 +48,7 @@ export function listOwn(
 function listOf(
   engine: Engine,
   caller: Caller,
-  name: "followers" | "following" | "requests" | "blocked" | "muted",
+  name: keyof typeof lists.ties,
   owner: { id: string; number: number },
   query: PageQuery,
 ): Promise<ListPage<Account>> {
@@ -56,7 +56,7 @@ function listOf(
     listedAccounts(engine, caller, owner.number, rows);
   return listPage(
     engine,
-    { scope: scopeOf(caller, name, owner.id), rows: lists[name], of: [owner.number], select },
+    { scope: scopeOf(caller, name, owner.id), rows: lists.ties[name], of: [owner.number], select },
     query,
   );
 }

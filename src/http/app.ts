@@ -6,6 +6,7 @@ import { Problem } from "../contract/problems.js";
 import { invalid } from "../contract/validate.js";
 import type { Engine } from "../engine.js";
 import type { Live } from "../feeds/live.js";
+import type { Ranker } from "../feeds/ranked/ranker.js";
 import { sendError } from "./errors.js";
 import { serveDocumentation } from "./openapi.js";
 import { createRouter } from "./router.js";
@@ -13,9 +14,12 @@ import { addAccountRoutes } from "./routes/accounts.js";
 import { addAdminRoutes } from "./routes/admin.js";
 import { addFeedRoutes } from "./routes/feeds.js";
 import { addPostRoutes } from "./routes/posts.js";
+import { addRankingRoutes } from "./routes/ranking.js";
+import { serveWeb } from "./web.js";
 
 export interface Services {
   live: Live;
+  ranker: Ranker;
 }
 
 /** Long enough for any path that Node accepts, so that an id that is too long gets a clear error. */
@@ -61,6 +65,8 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   addPostRoutes(router, engine);
   addFeedRoutes(router, engine, services);
   addAdminRoutes(router, engine);
+  addRankingRoutes(router, services.ranker);
+  await serveWeb(app);
   return app;
 }
 

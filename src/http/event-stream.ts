@@ -46,9 +46,8 @@ export async function streamEvents(
 
   function beat(): void {
     const leftMs = expiresAtMs - Date.now();
-    if (leftMs <= 0) return end();
     send(":\n\n");
-    timer = setTimeout(beat, Math.min(HEARTBEAT_MS, leftMs));
+    timer = leftMs > HEARTBEAT_MS ? setTimeout(beat, HEARTBEAT_MS) : setTimeout(end, leftMs);
   }
 
   // The subscription covers what is above `head`, and the check what is below, so nothing falls between them.

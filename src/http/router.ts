@@ -31,7 +31,7 @@ export interface Call<R extends Route> {
 /** Gives the response, as a value or as finished JSON; or `reply`, once it has answered by itself. */
 export type Handler<R extends Route> = (
   call: Call<R>,
-) => Promise<(Part<R, "response"> extends undefined ? void : Part<R, "response"> | JsonBytes) | FastifyReply>;
+) => Part<R, "response"> extends undefined ? Promise<void> : Promise<Part<R, "response"> | JsonBytes | FastifyReply>;
 
 /** Adds routes, each with its handler. `scope` is for routes that need a Fastify plugin's own body parser. */
 export type Router = <Routes extends Record<string, Route>>(

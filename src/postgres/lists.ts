@@ -24,11 +24,13 @@ function newestTies(table: string, listed: string, condition: string): Statement
     order by created desc, ${listed} desc limit $4`);
 }
 
-export const followers = newestTies("follows", "follower", "followee = $1 and active");
-export const requests = newestTies("follows", "follower", "followee = $1 and not active");
-export const following = newestTies("follows", "followee", "follower = $1 and active");
-export const blocked = newestTies("blocks", "target", "account = $1");
-export const muted = newestTies("mutes", "target", "account = $1");
+export const ties = {
+  followers: newestTies("follows", "follower", "followee = $1 and active"),
+  requests: newestTies("follows", "follower", "followee = $1 and not active"),
+  following: newestTies("follows", "followee", "follower = $1 and active"),
+  blocked: newestTies("blocks", "target", "account = $1"),
+  muted: newestTies("mutes", "target", "account = $1"),
+};
 
 /** For lists that are ordered by one number. */
 function placeOf(column: string, secondParameter: string): string {

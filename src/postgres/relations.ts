@@ -87,7 +87,7 @@ function tie(
   };
 }
 
-export const blocks = tie(
+const blocks = tie(
   "blocks",
   "w.account, w.target",
   /* sql */ `
@@ -95,4 +95,4 @@ export const blocks = tie(
     delete from fanline.follows where follower = w.target and followee = w.account;`,
 );
 
-export const mutes = tie("mutes", "w.account");
+export const ties = { blocks, mutes: tie("mutes", "w.account") };

@@ -2,14 +2,16 @@ import { eraseAccount, putAccount } from "./accounts.js";
 import { advanceMarker } from "./markers.js";
 import { deletePost, editPost, hidePost, unhidePost } from "./posts.js";
 import { publish } from "./publish.js";
+import { setRanking, storeModel } from "./ranking/tuning.js";
 import { react, unreact } from "./reactions.js";
-import { approve, blocks, follow, mutes, unfollow } from "./relations.js";
+import { approve, follow, ties, unfollow } from "./relations.js";
 import { eraseTenant } from "./tenants.js";
 import type { Write } from "./write.js";
 
 /** Every write, for `migrate` to install. */
 export const WRITES: Write<never, unknown>[] = [
   ...[putAccount, eraseAccount, eraseTenant, advanceMarker],
-  ...[follow, approve, unfollow, blocks.add, blocks.remove, mutes.add, mutes.remove],
+  ...[follow, approve, unfollow, ties.blocks.add, ties.blocks.remove, ties.mutes.add, ties.mutes.remove],
   ...[publish, editPost, deletePost, hidePost, unhidePost, react, unreact],
+  ...[setRanking, storeModel],
 ];

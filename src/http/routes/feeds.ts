@@ -16,10 +16,11 @@ import type { Router } from "../router.js";
 
 const checkLastEvent = checker(Exact({ "Last-Event-ID": Head }), "the headers");
 
-export function addFeedRoutes(router: Router, engine: Engine, { live }: Services): void {
+export function addFeedRoutes(router: Router, engine: Engine, { live, ranker }: Services): void {
   const { sendSignals: _, ...routes } = feedRoutes;
   router(routes, {
-    getFeed: async ({ caller, query }) => presentPage(await readHome(engine, caller, query)),
+    getFeed: async ({ caller, query }) =>
+      presentPage(await (query.order === "top" ? ranker.page(caller, query) : readHome(engine, caller, query))),
     getProfileFeed: async ({ caller, params, query }) =>
       presentPage(await readProfile(engine, caller, params.id, query)),
     countNew: ({ caller, query }) => countNew(engine, caller, query),
