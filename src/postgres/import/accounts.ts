@@ -1,0 +1,138 @@
+/** The accounts that an import describes, and those that it only names. */
+import { chunkWrite, derive, logAny, mergeRepeats, type PlanOptions, type Step } from "./step.js";
+
+function accountCalled(tenant: number, id: string): string {
+  return `left join lateral (select * from fanline.accounts where tenant = ${tenant} and id = ${id} limit 1) a on true`;
+}
+
+/** A staged `name` is JSON, which tells null from absent. */
+const NAME = "case when c.name is null then a.name else c.name #>> '{}' end";
+
+export const accounts: Step = {
+  name: "account",
+  plan: ({ tenant, update }) => [
+    ...(update ? [mergeRepeats("account", ["id"], ["name", "kind", "private", "open", "data"])] : []),
+    derive(
+      "account_plan",
+      /* sql */ `
+      select c.*, sum(3 + coalesce(length(c.data::text), 0) / 200) over (order by c.id, c.line) as place,
+        case
+          when row_number() over (partition by c.id order by c.erased desc, c.placeholder, c.line) > 1 then 'repeat'
+          when a.number is null then null
+          when a.erased then 'erased'
+          when c.placeholder then 'exists'
+          when a.placeholder then null
+          when ${!update} then 'exists'
+          when not c.erased and a.name is not distinct from ${NAME} and coalesce(c.kind = a.kind, true)
+            and coalesce(c.private = a.private, true) and coalesce(c.open = a.open, true)
+            and coalesce(c.data::jsonb = a.data::jsonb, true) then 'exists'
+        end as verdict
+      from work.account c ${accountCalled(tenant, "c.id")}`,
+    ),
+  ],
+  write: chunkWrite({
+    name: "accounts",
+    columns: {
+      id: "text",
+      name: "json",
+      kind: "text",
+      private: "boolean",
+      open: "boolean",
+      data: "json",
+      created: "bigint",
+      erased: "boolean",
+      placeholder: "boolean",
+    },
+    declare: "opened int[]; added int;",
+    body: /* sql */ `
+      with changed as (
+        update fanline.accounts a
+        set name = case when not c.erased then ${NAME} end,
+          data = case when c.erased then '{}' else coalesce(c.data, a.data) end,
+          private = case when c.erased then a.private or coalesce(c.private, false) else coalesce(c.private, a.private) end,
+          kind = case when c.erased then 'person' else coalesce(c.kind, a.kind) end,
+          open = not c.erased and coalesce(c.open, a.open), erased = c.erased, placeholder = false,
+          created = case when a.placeholder then coalesce(c.created, a.created) else a.created end
+        from $chunk, lateral (select number, private from fanline.accounts where tenant = w.tenant and id = c.id limit 1) old
+        where a.number = old.number and not a.erased and not c.placeholder and (a.placeholder or w.overwrite)
+        returning a.number, a.erased, old.private and not a.private as went_public
+      ), purges as (
+        insert into fanline.outbox (job, data)
+        select 'purge-account', json_build_object('tenant', w.tenant, 'account', number) from changed where erased
+      )
+      select count(*), array_agg(number), array_agg(number) filter (where went_public)
+      into applied, numbers, opened from changed;
+      ${logAny("'accounts'", "numbers")}
+
+      with approved as (update fanline.follows set active = true where followee = any(opened) and not active returning follower)
+      select array_agg(distinct follower) into numbers from approved;
+      ${logAny("'relations'", "numbers")}
+
+      insert into fanline.accounts (tenant, id, created, name, kind, private, open, data, erased, placeholder)
+      select w.tenant, c.id, coalesce(c.created, w.at), case when not c.erased then c.name #>> '{}' end,
+        coalesce(c.kind, 'person'), coalesce(c.private, false), coalesce(c.open, false),
+        case when c.erased or c.data is null then '{}' else c.data end, c.erased, c.placeholder
+      from $chunk where not exists (select from fanline.accounts where tenant = w.tenant and id = c.id offset 0);
+      get diagnostics added = row_count;
+      applied := applied + added;`,
+  }),
+};
+
+/** A reference's author is looked up but never created: without its post, the row that names it fails. */
+export const names: Step = {
+  name: "name",
+  plan: ({ tenant }) => [
+    derive(
+      "name_plan",
+      /* sql */ `
+      select n.id, 2 * row_number() over (order by n.id) as place,
+        case when a.number is not null or not n.created then 'exists' end as verdict
+      from (
+        select id, bool_or(created) as created from (
+          select follower as id, true as created from work.follow
+          union all select followee, true from work.follow
+          union all select unnest(array[account, target]), true from work.block
+          union all select unnest(array[account, target]), true from work.mute
+          union all select author, true from work.post
+          union all select json_array_elements_text(targets), true from work.post where targets is not null
+          union all select account, true from work.reaction
+          union all select account, true from work.hide
+          union all select account, true from work.marker
+          union all select ref_author, false from work.post where ref_author is not null
+          union all select ref_author, false from work.reaction where ref_author is not null
+          union all select ref_author, false from work.hide where ref_author is not null
+        ) named group by id order by id
+      ) n ${accountCalled(tenant, "n.id")}`,
+    ),
+  ],
+  write: chunkWrite({
+    name: "names",
+    columns: { id: "text" },
+    body: /* sql */ `
+      insert into fanline.accounts (tenant, id, created, private, placeholder)
+      select w.tenant, c.id, w.at, w.private, true
+      from $chunk where not exists (select from fanline.accounts where tenant = w.tenant and id = c.id offset 0);`,
+  }),
+};
+
+/**
+ * Makes `work.names`, which gives later plans each named account's number, and lets them skip look-ups for one that
+ * holds nothing. An account that a dry run would have created has a negative number.
+ */
+export function numberNames({ tenant }: PlanOptions): string[] {
+  return [
+    derive(
+      "names",
+      /* sql */ `
+      select n.id, coalesce(a.number, -n.place)::int as number,
+        coalesce(a.erased, false) or erasure.id is not null as erased,
+        coalesce(a.following + a.requested, 0) as follows,
+        blocker.account is not null or exists (select from fanline.blocks where account = a.number offset 0) as blocks,
+        exists (select from fanline.posts where author = a.number offset 0) as posted
+      from work.name_plan n ${accountCalled(tenant, "n.id")}
+      left join work.account_plan erasure on erasure.id = n.id and erasure.erased and erasure.verdict is null
+      left join (select distinct account from work.block) blocker on blocker.account = n.id`,
+    ),
+    "create index on work.names (id)",
+  ];
+}

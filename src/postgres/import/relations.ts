@@ -1,0 +1,114 @@
+/** Blocks, mutes and follows. */
+import { LIMITS } from "../../contract/limits.js";
+import { chunkWrite, derive, failPastLimit, findErased, logAny, type Step } from "./step.js";
+
+const RELATION = { account: "int", target: "int", created: "bigint" };
+
+function planRelation(kind: "block" | "mute", cost: number): string {
+  return derive(
+    `${kind}_plan`,
+    /* sql */ `
+    select s.line, a.number as account, t.number as target, s.created, ${cost} * row_number() over pairs as place,
+      case
+        when a.number = t.number then 'self'
+        when (a.number, t.number) = (lag(a.number) over pairs, lag(t.number) over pairs) then 'repeat'
+        when a.erased or t.erased then 'erased'
+        when exists (select from fanline.${kind}s where account = a.number and target = t.number offset 0) then 'exists'
+      end as verdict
+    from work.${kind} s join work.names a on a.id = s.account join work.names t on t.id = s.target
+    window pairs as (order by a.number, t.number, s.line)`,
+  );
+}
+
+function insertRelations(table: string): string {
+  return /* sql */ `
+    ${findErased("account_ || target_")}
+    insert into fanline.${table} (account, target, created)
+    select * from $chunk where c.account <> all(gone) and c.target <> all(gone) on conflict do nothing;
+    get diagnostics applied = row_count;`;
+}
+
+export const blocks: Step = {
+  name: "block",
+  plan: () => [planRelation("block", 3), "create index on work.block_plan (account, target)"],
+  write: chunkWrite({
+    name: "blocks",
+    columns: RELATION,
+    body: /* sql */ `
+      ${insertRelations("blocks")}
+      delete from fanline.follows f using unnest(account_ || target_, target_ || account_) ended (follower, followee)
+      where f.follower = ended.follower and f.followee = ended.followee;
+      numbers := array(select distinct unnest(account_ || target_));
+      ${logAny("'relations'", "numbers")}`,
+  }),
+};
+
+export const mutes: Step = {
+  name: "mute",
+  plan: () => [planRelation("mute", 1)],
+  write: chunkWrite({
+    name: "mutes",
+    columns: RELATION,
+    body: /* sql */ `
+      ${insertRelations("mutes")}
+      numbers := array(select distinct unnest(account_));
+      ${logAny("'relations'", "numbers")}`,
+  }),
+};
+
+function blockIn(table: string): string {
+  const from = (account: string, target: string): string =>
+    `exists (select from ${table} where account = ${account} and target = ${target} offset 0)`;
+  return `${from("follower", "followee")} or ${from("followee", "follower")}`;
+}
+
+export const follows: Step = {
+  name: "follow",
+  plan: () => [
+    derive(
+      "follow_plan",
+      /* sql */ `
+      select line, follower, followee, created, active, held, row_number() over pairs as place,
+        case
+          when follower = followee then 'self'
+          when followee = lag(followee) over pairs and follower = lag(follower) over pairs then 'repeat'
+          when erased then 'erased'
+          when blocks and (${blockIn("fanline.blocks")} or ${blockIn("work.block_plan")}) then 'blocked'
+          when held > 0 and exists (
+            select from fanline.follows f where f.follower = p.follower and f.followee = p.followee offset 0
+          ) then 'exists'
+        end as verdict
+      from (
+        select s.line, a.number as follower, b.number as followee, s.created, s.active, a.follows as held,
+          a.erased or b.erased as erased, a.blocks or b.blocks as blocks
+        from work.follow s join work.names a on a.id = s.follower join work.names b on b.id = s.followee
+      ) p
+      window pairs as (order by follower, followee, line rows unbounded preceding)`,
+    ),
+    failPastLimit("follow", "follower, held", "g.held", LIMITS.follows, "follows"),
+  ],
+  given: /* sql */ `json_build_object(
+    'record', 'follow', 'follower', s.follower, 'followee', s.followee,
+    'state', case when s.active then 'active' else 'pending' end,
+    'createdAt', to_timestamp((s.created >> 20) / 1000.0))::text`,
+  write: chunkWrite({
+    name: "follows",
+    columns: { follower: "int", followee: "int", created: "bigint", active: "boolean" },
+    body: /* sql */ `
+      select array_agg(follower), coalesce(bool_or(
+        added + (select following + requested from fanline.accounts where number = follower) > ${LIMITS.follows}), false)
+      into numbers, stale from (select follower, count(*) as added from unnest(follower_) follower group by 1) counted;
+      exit chunk when stale;
+
+      ${findErased("numbers || followee_")}
+      insert into fanline.follows (follower, followee, created, active)
+      select * from $chunk
+      where c.follower <> all(gone) and c.followee <> all(gone) and (c.follower, c.followee) not in (
+        select account, target from fanline.blocks where account = any(numbers)
+        union all select target, account from fanline.blocks where target = any(numbers)
+      )
+      on conflict do nothing;
+      get diagnostics applied = row_count;
+      ${logAny("'relations'", "numbers")}`,
+  }),
+};

@@ -1,0 +1,143 @@
+/**
+ * An import is a series of steps, each in two halves.
+ *
+ * The plan judges every staged row at once, without the log's lock, into the table `work.<name>_plan`. A row there has
+ * its `line`, a `verdict` if it is not to be written, and a `place`: the running cost of the rows up to it.
+ * A dry run stops here, so it reports what a real run would do.
+ *
+ * The write applies one range of places under the lock, and guards only what may have changed since the plan.
+ *
+ * Plans reach the truth through correlated subqueries alone, so that their cost follows the import and not the tables,
+ * whose statistics an import has just made wrong.
+ */
+import { LIMITS } from "../../contract/limits.js";
+import type { RecordKind } from "../../contract/records.js";
+import { logChange, type Write, write } from "../write.js";
+
+export const SKIPS = {
+  self: "An account can't follow, block or mute itself.",
+  repeat: "It repeats another row.",
+  exists: "It is already there.",
+  erased: "It names an erased account.",
+  blocked: "One of the two accounts blocks the other.",
+  deleted: "The post is deleted.",
+};
+
+export const FAILURES = {
+  missing: "The post that it refers to is neither in this import nor already there.",
+  id_taken: 'Another post has this "id".',
+  future: "Its time is in the future, by PostgreSQL's clock.",
+  crowded: "Too many posts have this very time. Spread their dates out.",
+  follows: `An account can follow at most ${LIMITS.follows} others.`,
+  reactions: `An account can give a post at most ${LIMITS.reactionsPerPost} kinds of reaction.`,
+  markers: `An account can have at most ${LIMITS.markers} markers.`,
+};
+
+export interface PlanOptions {
+  /** Zero for a tenant that a dry run would have created. */
+  tenant: number;
+  update: boolean;
+  /** Whether any staged row refers to a post. */
+  references: boolean;
+}
+
+export interface Chunk {
+  tenant: number;
+  plan: string;
+  after: number;
+  upto: number;
+  overwrite: boolean;
+  private: boolean;
+}
+
+/** Null once the tenant is erased. `stale` asks for a new plan: the truth has changed in a way that spoils this one. */
+export type ChunkResult = { applied: number; stale: boolean } | null;
+
+export interface Step {
+  name: RecordKind | "name";
+  plan(options: PlanOptions): string[];
+  write: Write<Chunk, ChunkResult>;
+  /** SQL for the record of the staged row `s`, in a step that can fail rows. */
+  given?: string;
+}
+
+interface ChunkSource {
+  name: string;
+  /** The plan's columns that the body needs, with their types. */
+  columns: Record<string, string>;
+  declare?: string;
+  body: string;
+}
+
+/**
+ * The body selects from `$chunk`, as `c`, and has each column `x` as the array `x_` too. It adds to `applied`,
+ * and may set `stale`. `numbers` is its to use, and `gone` is for `findErased`.
+ */
+export function chunkWrite({ name, columns, declare = "", body }: ChunkSource): Write<Chunk, ChunkResult> {
+  const names = Object.keys(columns);
+  const arrays = names.map((column) => `${column}_`).join();
+  const gathered = names.map((column) => `array_agg(${column}::${columns[column]})`).join();
+  return write({
+    name: `import_${name}`,
+    fields: "tenant int, plan text, after bigint, upto bigint, overwrite boolean, private boolean",
+    declare: `${names.map((column) => `${column}_ ${columns[column]}[];`).join(" ")}
+      applied int := 0; stale boolean := false; numbers int[]; gone int[]; ${declare}`,
+    body: /* sql */ `
+      exit write when not exists (select from fanline.tenants where number = w.tenant and name is not null);
+      execute format('select ${gathered} from fanline.%I where place > $1 and place <= $2 and verdict is null', w.plan)
+        into ${arrays} using w.after, w.upto;
+      <<chunk>> begin
+        ${body.replaceAll("$chunk", `unnest(${arrays}) c (${names.join()})`)}
+      end;
+      result := json_build_object('applied', applied, 'stale', stale);`,
+  });
+}
+
+/** Sets `gone` to those of these accounts that are erased. */
+export function findErased(accounts: string): string {
+  return `gone := array(select number from fanline.accounts where erased and number = any(${accounts}));`;
+}
+
+/** Logs a change that ends in a list, unless the list is empty. */
+export function logAny(start: string, list: string): string {
+  return `if cardinality(${list}) > 0 then ${logChange(`${start}, ${list}`)} end if;`;
+}
+
+/** Makes a table anew. */
+export function derive(table: string, query: string): string {
+  return `drop table if exists work.${table};
+    create unlogged table work.${table} with (autovacuum_enabled = off) as ${query};
+    analyze work.${table}`;
+}
+
+/** With `update`, rows that repeat one another apply in turn: each field takes the last value that any gave it. */
+export function mergeRepeats(table: RecordKind, identity: string[], fields: string[]): string {
+  const last = (field: string): string =>
+    `(array_agg(${field} order by line desc) filter (where ${field} is not null))[1] as ${field}`;
+  const key = identity.join();
+  return /* sql */ `
+    update work.${table} s set ${fields.map((field) => `${field} = merged.${field}`).join()}
+    from (
+      select ${key}, ${fields.map(last).join()} from work.${table}
+      where (${key}) in (select ${key} from work.${table} group by ${key} having count(*) > 1)
+      group by ${key}
+    ) merged
+    where ${identity.map((column) => `s.${column} = merged.${column}`).join(" and ")}`;
+}
+
+/** Fails the last rows of each group that would take it past a limit. `held` is SQL for how many `g` already has. */
+export function failPastLimit(table: RecordKind, group: string, held: string, limit: number, verdict: string): string {
+  return /* sql */ `
+    with full_groups as materialized (
+      select * from (
+        select g.*, ${limit} - ${held} as room
+        from (select ${group}, count(*) as added from work.${table}_plan where verdict is null group by ${group}) g
+      ) sized where added > room
+    )
+    update work.${table}_plan set verdict = '${verdict}' where exists (select from full_groups) and line in (
+      select line from (
+        select line, room, row_number() over (partition by ${group} order by line) as nth
+        from work.${table}_plan join full_groups using (${group}) where verdict is null
+      ) counted where nth > room
+    )`;
+}

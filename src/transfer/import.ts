@@ -1,0 +1,219 @@
+/**
+ * An import reads all of its input into staging tables before it changes anything, so rows may come in any order, and
+ * a file that turns out to be truncated changes nothing. It then publishes one kind of record at a time, in chunks
+ * that are sized to hold the log's lock only briefly. Every chunk stands alone, so a killed import can be run again.
+ */
+import { setTimeout as sleep } from "node:timers/promises";
+import { Problem } from "../contract/problems.js";
+import type { ImportCounts, ImportRules, Notice, ReadOptions } from "../contract/records.js";
+import { Exact, Id } from "../contract/schemas.js";
+import type { Progress } from "../contract/transfer-routes.js";
+import { checker } from "../contract/validate.js";
+import type { Engine } from "../engine.js";
+import { numberNames } from "../postgres/import/accounts.js";
+import { analyze, createTenant, findTenant, STEPS } from "../postgres/import/index.js";
+import { makePlan, noteFailures, noteSkips, type Plan, readNotices } from "../postgres/import/plans.js";
+import { createStaging, type Staging } from "../postgres/import/staging.js";
+import type { PlanOptions, Step } from "../postgres/import/step.js";
+import { openWorkspace, type Workspace } from "../postgres/import/workspace.js";
+import type { File } from "./bundle.js";
+import { fileSource } from "./files.js";
+import { createRecordReader } from "./records.js";
+import { type Row, recordSource, type Source } from "./rows.js";
+
+type Storage = Pick<Engine, "database" | "commit">;
+
+export interface ImportOptions extends ImportRules {
+  tenant?: string;
+  /** Called near the end, in the order of the input. */
+  onNotice?(notice: Notice): void | Promise<void>;
+  /** Called near the end, once for each reason that rows were skipped for. */
+  onSkips?(reason: string, rows: number): void;
+  onProgress?(progress: Progress): void;
+  signal?: AbortSignal;
+}
+
+interface Run extends Storage {
+  options: ImportOptions;
+  workspace: Workspace;
+  planning: PlanOptions;
+}
+
+const CHUNK_MS = 40;
+const LEAST_CHUNK_COST = 200;
+const MOST_CHUNK_COST = 10_000;
+const PLANS_PER_STEP = 12;
+const FIRST_REPLAN_PAUSE_MS = 20;
+const ANALYZE_FROM_ROWS = 10_000;
+/** A staged line number also says which source it is from. */
+const LINES_PER_SOURCE = 2 ** 36;
+
+const checkTenant = checker(Exact({ tenant: Id }), "the import");
+
+export function importRecords(
+  storage: Storage,
+  records: Iterable<unknown> | AsyncIterable<unknown>,
+  options: ImportOptions = {},
+): Promise<ImportCounts> {
+  return importSources(storage, [recordSource(records)], options);
+}
+
+export function importFiles(
+  storage: Storage,
+  files: Iterable<File> | AsyncIterable<File>,
+  options: ImportOptions & ReadOptions = {},
+): Promise<ImportCounts> {
+  async function* sources(): AsyncGenerator<Source> {
+    for await (const { name, bytes } of files) yield fileSource(name, bytes, options);
+  }
+  return importSources(storage, sources(), options);
+}
+
+async function importSources(
+  storage: Storage,
+  sources: Iterable<Source> | AsyncIterable<Source>,
+  options: ImportOptions = {},
+): Promise<ImportCounts> {
+  const { tenant: name } = checkTenant({ tenant: options.tenant ?? "default" });
+  const workspace = await openWorkspace(storage.database);
+  try {
+    const { rows, files, references } = await stage(workspace, sources, options);
+    const total = Object.values(rows).reduce((sum, count) => sum + count);
+    const creates = !options.dryRun && total > rows.notice;
+    const tenant = creates ? await storage.commit(createTenant, { name }) : await findTenant(storage.database, name);
+    const planning = { tenant: tenant ?? 0, update: options.update ?? false, references };
+    const { imported, failed, skips } = await runSteps({ ...storage, options, workspace, planning }, rows);
+
+    if (options.onNotice) {
+      for await (const { line, failed, reason, given } of readNotices(workspace)) {
+        const place = { file: files[Math.floor(line / LINES_PER_SOURCE)] as string, line: line % LINES_PER_SOURCE };
+        await options.onNotice({ ...place, outcome: failed ? "failed" : "skipped", reason, row: given ?? undefined });
+      }
+    }
+    for (const [reason, count] of skips) options.onSkips?.(reason, count);
+    await workspace.checkIntact();
+    return { imported, skipped: total - imported - failed, failed };
+  } finally {
+    // A later sweep drops what this can't.
+    await workspace.close().catch(() => {});
+  }
+}
+
+/** A row that is too deeply nested to write out is left out. */
+function textOf({ record, text }: Row): string | undefined {
+  try {
+    return text?.replaceAll("\0", "\\u0000") ?? JSON.stringify(record);
+  } catch {
+    return undefined;
+  }
+}
+
+async function stage(
+  workspace: Workspace,
+  sources: Iterable<Source> | AsyncIterable<Source>,
+  { dateOrder, signal }: ImportOptions,
+): Promise<{ rows: Staging["rows"]; files: string[]; references: boolean }> {
+  const staging = await createStaging(workspace);
+  const reader = createRecordReader(workspace.began, dateOrder);
+  const files: string[] = [];
+
+  function add(row: Row, line: number): void {
+    let fault = row.fault;
+    try {
+      if (fault === undefined) {
+        const [kind, cells] = reader.read(row.record);
+        staging.add(kind, line, cells);
+        return;
+      }
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      fault = error.message;
+    }
+    staging.add("notice", line, [true, fault.replace(/\p{Cc}/gu, " "), textOf(row)]);
+  }
+
+  for await (const { name, batches } of sources) {
+    const firstLine = files.length * LINES_PER_SOURCE;
+    files.push(name);
+    for await (const batch of batches) {
+      signal?.throwIfAborted();
+      for (const row of batch) add(row, firstLine + row.line);
+      await staging.keepUp();
+    }
+  }
+  await staging.finish();
+  return { rows: staging.rows, files, references: reader.hasReferences() };
+}
+
+async function runSteps(
+  run: Run,
+  rows: Staging["rows"],
+): Promise<{ imported: number; failed: number; skips: Map<string, number> }> {
+  const { workspace, planning } = run;
+  const totals = { imported: 0, failed: rows.notice, skips: new Map<string, number>() };
+  /** Later plans read these ones' tables, even when they are empty. */
+  const needed = new Set([STEPS.accounts, STEPS.names]);
+  if (rows.follow > 0) needed.add(STEPS.blocks);
+  if (rows.reaction + rows.hide > 0) needed.add(STEPS.posts);
+
+  for (const step of Object.values(STEPS)) {
+    if (!needed.has(step) && rows[step.name as keyof typeof rows] === 0) continue;
+    run.options.onProgress?.({ step: step.name, done: 0, total: 0 });
+    await workspace.checkIntact();
+    const plan = await makePlan(workspace, step, planning);
+    if (step === STEPS.names) {
+      await apply(run, step, plan);
+      await workspace.run(numberNames(planning));
+      continue;
+    }
+    for (const [reason, count] of await noteSkips(workspace, step, plan)) {
+      totals.skips.set(reason, count + (totals.skips.get(reason) ?? 0));
+    }
+    const { applied, lastPlan } = await apply(run, step, plan);
+    totals.imported += applied;
+    totals.failed += await noteFailures(workspace, step, lastPlan);
+  }
+  return totals;
+}
+
+async function apply(run: Run, step: Step, firstPlan: Plan): Promise<{ applied: number; lastPlan: Plan }> {
+  const { workspace, planning, options } = run;
+  if (options.dryRun) return { applied: firstPlan.rows, lastPlan: firstPlan };
+  let applied = 0;
+  let plan = firstPlan;
+  for (let attempt = 0; attempt < PLANS_PER_STEP; attempt++) {
+    const outcome = await publish(run, step, plan);
+    applied += outcome.applied;
+    if (!outcome.stale) {
+      if (firstPlan.rows >= ANALYZE_FROM_ROWS) await analyze(run.database, step.name);
+      return { applied, lastPlan: plan };
+    }
+    await sleep(FIRST_REPLAN_PAUSE_MS * 2 ** attempt * (1 + Math.random()), undefined, { signal: options.signal });
+    await workspace.run(numberNames(planning));
+    plan = await makePlan(workspace, step, planning);
+  }
+  throw new Problem("overloaded", "Something else keeps writing the same rows. Run the import again when it is done.");
+}
+
+async function publish(run: Run, step: Step, plan: Plan): Promise<{ applied: number; stale: boolean }> {
+  const { commit, options, workspace, planning } = run;
+  const table = workspace.nameOf(`${step.name}_plan`);
+  const fixed = { tenant: planning.tenant, plan: table, overwrite: planning.update, private: options.private ?? false };
+  let applied = 0;
+  let cost = LEAST_CHUNK_COST;
+  for (let after = plan.after; after < plan.upto; ) {
+    options.signal?.throwIfAborted();
+    const upto = Math.min(after + cost, plan.upto);
+    const startMs = performance.now();
+    const result = await commit(step.write, { ...fixed, after, upto });
+    if (!result) throw new Problem("not_found", "The tenant was erased during the import.");
+    applied += result.applied;
+    if (result.stale) return { applied, stale: true };
+    const growth = Math.min(2, CHUNK_MS / (performance.now() - startMs));
+    cost = Math.round(Math.max(LEAST_CHUNK_COST, Math.min(MOST_CHUNK_COST, cost * growth)));
+    after = upto;
+    const done = Math.round((plan.rows * (upto - plan.after)) / (plan.upto - plan.after));
+    options.onProgress?.({ step: step.name, done, total: plan.rows });
+  }
+  return { applied, stale: false };
+}
