@@ -6,7 +6,7 @@ import type { Change } from "../core/changes.js";
 import { earlier, later, type Position } from "../core/positions.js";
 import type { Engine } from "../engine.js";
 import { readFollowers, recordProgress } from "../postgres/fanout.js";
-import { type LogGroup, readBounds, readStretch } from "../postgres/log.js";
+import { type LogBounds, type LogGroup, readBounds, readStretch } from "../postgres/log.js";
 import { BUCKETS, bucketOf, type TimelineStore } from "../timelines/store.js";
 
 export interface Pass {
@@ -26,62 +26,80 @@ interface Push {
 /** Bounds a stretch's memory, and how long one bucket's script keeps Redis busy. */
 const STRETCH_DELIVERIES = 500_000;
 const PAGE_FOLLOWERS = 100_000;
+/** One append runs while the next is packed. Any more would only make readers queue behind them in Redis. */
+const APPENDS_AT_ONCE = 2;
 
 export async function fanOut(engine: Engine, store: TimelineStore, buckets: number[]): Promise<Pass> {
   const { database, settings } = engine;
-  const failures: unknown[] = [];
-  /** A bucket whose shard is down must not hold up the others. */
-  const forEach = <Item>(items: Iterable<Item>, work: (item: Item) => Promise<void>): Promise<unknown> =>
-    Promise.all([...items].map((item) => work(item).catch((error) => failures.push(error))));
-
-  const stored = new Map<number, Awaited<ReturnType<TimelineStore["bucket"]>>>();
-  await forEach(buckets, async (number) => void stored.set(number, await store.bucket(number)));
-  const { epoch, head, pruned } = await readBounds(database);
-
-  // A missing bucket has no timelines, so nothing is owed to it. Its next reader starts it.
-  const progress = new Map<number, Position>();
-  await forEach(stored, async ([number, bucket]) => {
-    const usable = bucket?.epoch === epoch && bucket.ceiling >= pruned && bucket.ceiling <= head;
-    if (bucket && !usable) await store.dropBucket(number);
-    progress.set(number, usable ? bucket.ceiling : head);
-  });
-
-  const from = [...progress.values()].reduce(earlier, head);
+  const { epoch, head, ceilings, progress, failures } = await survey(engine, store, buckets);
+  const from = [...ceilings.values()].reduce(earlier, head);
   const stretch = from < head ? await readStretch(database, from) : undefined;
   let sent = 0;
+  let advanced = false;
+
   if (stretch?.epoch === epoch && stretch.groups[0] && stretch.groups[0].previous <= from) {
     const { pushes, to } = pushesIn(stretch.groups, from, Math.min(STRETCH_DELIVERIES, settings.fanoutRate));
-    const ceilings = new Map(
-      [...progress].filter(([number, ceiling]) => ceiling < to && ceiling === stored.get(number)?.ceiling),
-    );
+    const due = [...ceilings].filter(([, ceiling]) => ceiling < to);
     // Followers are read after the stretch, so they include every follow that came before its posts.
-    const { followersOf, seen } = await followersIn(engine, pushes, [...ceilings.keys()]);
-    const idsByBucket = address(pushes, followersOf);
+    const { followersOf, seen } = await followersIn(
+      engine,
+      pushes,
+      due.map(([bucket]) => bucket),
+    );
+    const idsByBucket = address(pushes, followersOf, ceilings);
     for (const { source } of pushes) sent += followersOf.get(source)?.length ?? 0;
 
-    await forEach(ceilings, async ([number, ceiling]) => {
-      const idsByReader = idsByBucket[number] as Map<number, Position[]>;
-      if (ceiling > from)
-        for (const [reader, ids] of idsByReader)
-          idsByReader.set(
-            reader,
-            ids.filter((id) => id > ceiling),
-          );
-      const written = await store.append(number, {
-        epoch,
-        from: ceiling,
-        to,
-        seen: later(seen, stretch.head),
-        idsByReader,
-      });
-      if (written !== undefined) progress.set(number, to);
-      engine.tally.deliveries += written ?? 0;
-    });
+    async function appendDue(): Promise<void> {
+      for (let next = due.pop(); next; next = due.pop()) {
+        const [bucket, ceiling] = next;
+        const idsByReader = idsByBucket[bucket] as Map<number, Position[]>;
+        const written = await store
+          .append(bucket, { epoch, from: ceiling, to, seen: later(seen, to), idsByReader })
+          .catch((error) => void failures.push(error));
+        if (written === undefined) continue;
+        advanced = true;
+        progress.set(bucket, to);
+        engine.tally.deliveries += written;
+      }
+    }
+    await Promise.all(Array.from({ length: APPENDS_AT_ONCE }, appendDue));
   }
 
   await recordProgress(database, progress);
-  if (failures.length > 0 && sent === 0) throw failures[0];
+  // A shard that is down must not slow the others, so its failure counts only when nothing else got done.
+  if (failures.length > 0 && !advanced) throw failures[0];
   return { sent, behind: [...progress.values()].some((position) => position < head) };
+}
+
+interface Survey extends LogBounds {
+  /** Of the buckets that can be appended to. */
+  ceilings: Map<number, Position>;
+  /** Of every bucket that answered. */
+  progress: Map<number, Position>;
+  failures: unknown[];
+}
+
+/** Finds where each bucket stands, and drops those that the log can no longer bring up to date. */
+async function survey({ database }: Engine, store: TimelineStore, buckets: number[]): Promise<Survey> {
+  const answers = await Promise.allSettled(buckets.map((bucket) => store.bucket(bucket)));
+  const bounds = await readBounds(database);
+  const found: Survey = { ...bounds, ceilings: new Map(), progress: new Map(), failures: [] };
+  for (const [index, answer] of answers.entries()) {
+    const number = buckets[index] as number;
+    if (answer.status === "rejected") {
+      found.failures.push(answer.reason);
+      continue;
+    }
+    const bucket = answer.value;
+    if (bucket?.epoch === bounds.epoch && bucket.ceiling >= bounds.pruned && bucket.ceiling <= bounds.head) {
+      found.ceilings.set(number, bucket.ceiling);
+    } else if (bucket) {
+      await store.dropBucket(number);
+    }
+    // A missing bucket has no timelines, so nothing is owed to it. Its next reader starts it.
+    found.progress.set(number, found.ceilings.get(number) ?? bounds.head);
+  }
+  return found;
 }
 
 /** The pushed posts above `from`, until they add up to `budget` deliveries. A post is never split between stretches. */
@@ -129,15 +147,22 @@ async function followersIn(
   return { followersOf, seen };
 }
 
-/** For each bucket, the ids that each of its readers is to get, oldest first. */
-function address(pushes: Push[], followersOf: Map<number, number[]>): Map<number, Position[]>[] {
+/** For each bucket, the ids above its ceiling that each of its readers is to get, oldest first. */
+function address(
+  pushes: Push[],
+  followersOf: Map<number, number[]>,
+  ceilings: Map<number, Position>,
+): Map<number, Position[]>[] {
   const idsByBucket = Array.from({ length: BUCKETS }, () => new Map<number, Position[]>());
+  const highestCeiling = [...ceilings.values()].reduce(later, 0n);
   let previous = 0n;
   for (const { id, source } of pushes) {
+    const mayBeDelivered = id <= highestCeiling;
     // A reader may follow several of a post's sources.
     const mayRepeat = id === previous;
     previous = id;
     for (const reader of followersOf.get(source) ?? []) {
+      if (mayBeDelivered && id <= (ceilings.get(bucketOf(reader)) as Position)) continue;
       const idsByReader = idsByBucket[bucketOf(reader)] as Map<number, Position[]>;
       const ids = idsByReader.get(reader);
       if (!ids) idsByReader.set(reader, [id]);
