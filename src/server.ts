@@ -4,6 +4,7 @@ import type { FastifyInstance } from "fastify";
 import { type Logger, pino } from "pino";
 import { Caches } from "./cache/caches.js";
 import { LogFollower } from "./cache/log-follower.js";
+import type { FanlineRecord, ImportCounts } from "./contract/records.js";
 import { Cursors } from "./core/cursors.js";
 import { FairQueue } from "./core/fair-queue.js";
 import { resolveSettings, type SettingOptions, type Settings } from "./core/settings.js";
@@ -20,10 +21,13 @@ import type { Database } from "./postgres/database.js";
 import { announceServer, serverKeyOf } from "./postgres/embedded/data-folder.js";
 import { openEmbedded } from "./postgres/embedded/open.js";
 import { checkSchema, migrate } from "./postgres/migrate.js";
+import { connectReplicas } from "./postgres/replicas.js";
 import { WRITES } from "./postgres/writes.js";
 import type { Scorer } from "./ranking/scorers.js";
 import { createMemoryStore } from "./timelines/memory-store.js";
 import { createRedisStore } from "./timelines/redis-store.js";
+import { type ExportOptions, exportRecords } from "./transfer/export.js";
+import { type ImportOptions, importRecords } from "./transfer/import.js";
 
 export interface FanlineOptions extends SettingOptions {
   /** With false, no port is opened: pass requests to `handler` from a server of your own. */
@@ -48,6 +52,9 @@ export interface Fanline {
   handler: RequestListener;
   /** Signs a user token. */
   token(request: TokenRequest): string;
+  /** Adds records in the import format. */
+  import(records: Iterable<unknown> | AsyncIterable<unknown>, options?: ImportOptions): Promise<ImportCounts>;
+  export(options?: ExportOptions): AsyncIterable<FanlineRecord>;
   /** Finishes the requests in progress, and then closes everything. */
   close(): Promise<void>;
   /** @internal */
@@ -103,6 +110,8 @@ export async function createFanline(options: FanlineOptions = {}): Promise<Fanli
       serverKey,
       handler: app.routing,
       token: (request) => signToken(serverKey, request).token,
+      import: (records, importOptions) => importRecords(engine, records, importOptions),
+      export: (exportOptions) => exportRecords(engine, exportOptions),
       close: () => (closing ??= closeAll()),
       engine,
     };
@@ -138,8 +147,11 @@ async function openEngine(settings: Settings, logger: Logger, migrates: boolean,
   defer(() => database.close());
   await (migrates ? migrate : checkSchema)(database, WRITES);
 
-  const readerAt: Engine["readerAt"] = () => database;
+  const replicas = connectReplicas(settings.replicaUrls, database, logger);
+  defer(replicas.close);
+
   const log = new LogFollower(database);
+  const readerAt: Engine["readerAt"] = (position) => replicas.readerAt(position, log.epoch);
   const caches = new Caches(log, readerAt, settings.cacheMegabytes);
   await log.catchUp();
 

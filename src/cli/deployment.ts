@@ -1,4 +1,5 @@
 import { resolveSettings } from "../core/settings.js";
+import type { Engine } from "../engine.js";
 import { runningServer } from "../postgres/embedded/data-folder.js";
 import { createFanline, withServerKey } from "../server.js";
 import { settingsIn } from "./settings.js";
@@ -6,6 +7,8 @@ import { settingsIn } from "./settings.js";
 export interface Deployment {
   url: string;
   serverKey: string;
+  /** Present when the server is the command's own. */
+  engine?: Engine;
 }
 
 /**

@@ -13,8 +13,10 @@ import { createRouter } from "./router.js";
 import { addAccountRoutes } from "./routes/accounts.js";
 import { addAdminRoutes } from "./routes/admin.js";
 import { addFeedRoutes } from "./routes/feeds.js";
+import { addJobRoutes } from "./routes/jobs.js";
 import { addPostRoutes } from "./routes/posts.js";
 import { addRankingRoutes } from "./routes/ranking.js";
+import { addTransferRoutes } from "./routes/transfer.js";
 import { serveWeb } from "./web.js";
 
 export interface Services {
@@ -66,6 +68,8 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   addFeedRoutes(router, engine, services);
   addAdminRoutes(router, engine);
   addRankingRoutes(router, services.ranker);
+  addJobRoutes(router, engine);
+  addTransferRoutes(router, engine, app);
   await serveWeb(app);
   return app;
 }

@@ -55,6 +55,7 @@ export function documentationOf(operationId: string, route: Route): FastifySchem
     ...(route.params && { params: route.params }),
     ...(route.query && { querystring: route.query }),
     ...(route.body && { body: route.body }),
+    ...(route.consumes && { consumes: [route.consumes], body: Type.String() }),
     response: {
       [route.response ? 200 : 204]: success,
       ...(route.creates && { 201: success }),

@@ -1,13 +1,14 @@
 import type { Status } from "../contract/schemas.js";
 import type { Engine } from "../engine.js";
 import { readBacklog } from "../postgres/fanout.js";
+import { queueDepth } from "../postgres/queue.js";
 import { BUCKETS } from "../timelines/store.js";
 
 /** The state of the whole deployment, whichever process is asked. */
 export async function readStatus({ mode, database, redis, timelines }: Engine): Promise<Status> {
   const [backlog, jobs, store] = await Promise.all([
     readBacklog(database, BUCKETS),
-    { pending: 0, dead: 0 },
+    queueDepth(database),
     redis && timelines ? Promise.allSettled([...Array(BUCKETS).keys()].map(timelines.bucket)) : undefined,
   ]);
   // Without timelines there is nothing to fan out.

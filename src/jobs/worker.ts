@@ -7,11 +7,15 @@ import { earlier, later, positionAt } from "../core/positions.js";
 import { type Running, repeat } from "../core/repeat.js";
 import type { Engine } from "../engine.js";
 import { heartbeat, readBacklog, resign } from "../postgres/fanout.js";
+import { sweepImports } from "../postgres/import/workspace.js";
 import { pruneLog, readBounds } from "../postgres/log.js";
 import { BUCKETS, type TimelineStore } from "../timelines/store.js";
 import { fanOut } from "./fan-out.js";
+import { purgeJobs } from "./purge.js";
+import { startJobs } from "./runner.js";
 
 const HEARTBEAT_MS = 1000;
+const SWEEP_EVERY_MS = 60_000;
 
 /** A worker that is keeping up rests for a multiple of its last pass, which makes the next one's batches larger. */
 const REST_PER_WORK = 8;
@@ -38,6 +42,8 @@ export function startWorker(engine: Engine): Running {
       return HEARTBEAT_MS;
     }),
     repeat("Pruning the log", logger, () => prune(engine)),
+    repeat("Clearing up after killed imports", logger, () => sweepImports(database).then(() => SWEEP_EVERY_MS)),
+    startJobs(database, purgeJobs(engine.commit), logger),
   ];
   if (timelines)
     loops.push(

@@ -1,7 +1,9 @@
 import { eraseAccount, putAccount } from "./accounts.js";
+import { IMPORT_WRITES } from "./import/index.js";
 import { advanceMarker } from "./markers.js";
 import { deletePost, editPost, hidePost, unhidePost } from "./posts.js";
 import { publish } from "./publish.js";
+import { PURGE_WRITES } from "./purge.js";
 import { setRanking, storeModel } from "./ranking/tuning.js";
 import { react, unreact } from "./reactions.js";
 import { approve, follow, ties, unfollow } from "./relations.js";
@@ -14,4 +16,6 @@ export const WRITES: Write<never, unknown>[] = [
   ...[follow, approve, unfollow, ties.blocks.add, ties.blocks.remove, ties.mutes.add, ties.mutes.remove],
   ...[publish, editPost, deletePost, hidePost, unhidePost, react, unreact],
   ...[setRanking, storeModel],
+  ...PURGE_WRITES,
+  ...IMPORT_WRITES,
 ];
