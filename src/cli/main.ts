@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { Problem } from "../contract/problems.js";
 import { SetupError } from "../core/settings.js";
 import { VERSION } from "../core/version.js";
+import { addDemo } from "./demo.js";
 import { addExport } from "./export.js";
 import { addImport } from "./import.js";
 import { addJobs } from "./jobs.js";
@@ -13,7 +14,8 @@ import { addToken } from "./token.js";
 import { addWorker } from "./worker.js";
 
 const program = new Command("fanline").description("A self-hosted feed server.").version(VERSION);
-for (const add of [addServe, addWorker, addMigrate, addToken, addImport, addExport, addJobs, addRanking]) add(program);
+for (const add of [addServe, addDemo, addWorker, addMigrate, addToken, addImport, addExport, addJobs, addRanking])
+  add(program);
 
 try {
   await program.parseAsync();
