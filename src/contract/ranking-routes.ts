@@ -27,6 +27,9 @@ export const FEATURES = [
 ] as const;
 export type FeatureName = (typeof FEATURES)[number];
 
+/** With fewer held-out queries than this, beating the formula is as likely luck. */
+export const LEAST_QUERIES = 30;
+
 const MAX_WEIGHT = 1000;
 const Weight = Type.Number({ minimum: -MAX_WEIGHT, maximum: MAX_WEIGHT });
 

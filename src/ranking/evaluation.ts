@@ -12,8 +12,8 @@ export interface Trial extends RankingEvaluation {
 type Order = (candidate: Query["candidates"][number]) => number;
 
 const TRAINING_SHARE = 0.8;
-/** Training keeps its queries in memory, so it takes only the newest events before the cut. */
-const MAX_TRAINING_EVENTS = 150_000;
+/** Training takes only the newest events before the cut. */
+const MAX_TRAINING_EVENTS = 250_000;
 const TOP = 10;
 
 export function runTrial(history: History, weights: Weights): Trial {

@@ -40,7 +40,7 @@ export interface Activity {
   clicks: number;
 }
 
-export interface PostFacts {
+export interface ScoredFacts {
   createdMs: number;
   content: Content;
   engagements: number;
@@ -57,7 +57,7 @@ export interface Action {
   /** The account that was visited, or the author of the post. */
   target: number;
   /** The post that was written or acted on; a visit has none. */
-  post: Pick<PostFacts, "createdMs" | "content"> | undefined;
+  post: Pick<ScoredFacts, "createdMs" | "content"> | undefined;
 }
 
 export function isEngagement(kind: string): boolean {

@@ -1,6 +1,6 @@
 /** The features of a viewer's candidates. Serving, training and evaluation all call this one function. */
 import type { FeatureName } from "../contract/ranking-routes.js";
-import { DAY_MS, HOUR_MS, type PostFacts } from "./facts.js";
+import { DAY_MS, HOUR_MS, type ScoredFacts } from "./facts.js";
 import {
   AFFINITY_HALF_LIFE_MS,
   decay,
@@ -25,7 +25,7 @@ const CLICK_WORTH = 0.5;
 const FEWEST_WORDS = 3;
 
 /** `posts` are newest first. */
-export function featuresOf(posts: PostFacts[], taste: Taste, nowMs: number): Features[] {
+export function featuresOf(posts: ScoredFacts[], taste: Taste, nowMs: number): Features[] {
   const lastActiveMs = taste.actionTimesMs[0] ?? 0;
   const affinityLeft = decay(nowMs - lastActiveMs, AFFINITY_HALF_LIFE_MS);
   const topicsLeft = decay(nowMs - lastActiveMs, TOPIC_HALF_LIFE_MS);
@@ -87,7 +87,7 @@ function doublings(count: number): number {
 }
 
 /** How many times the usual rate of response is doubled. Without impressions it is 0, whatever the engagement. */
-function engagementRate({ engagements, activity: { impressions, clicks } }: PostFacts): number {
+function engagementRate({ engagements, activity: { impressions, clicks } }: ScoredFacts): number {
   if (impressions === 0) return 0;
   const responses = Math.min(engagements + CLICK_WORTH * clicks, impressions);
   return Math.log2((responses / PRIOR_RATE + PRIOR_IMPRESSIONS) / (impressions + PRIOR_IMPRESSIONS));

@@ -10,9 +10,9 @@ import {
   type Content,
   HOUR_MS,
   isEngagement,
-  type PostFacts,
   RECENT_ACTIONS,
   RECENT_ENGAGEMENTS,
+  type ScoredFacts,
 } from "./facts.js";
 import { type Features, featuresOf } from "./features.js";
 import { tasteOf } from "./taste.js";
@@ -47,7 +47,7 @@ export interface Query {
   chosen: number;
 }
 
-interface PostState extends PostFacts {
+interface PostState extends ScoredFacts {
   index: number;
   engaged: Set<number> | undefined;
 }

@@ -1,16 +1,32 @@
 /** The scorer's interface, and the two that come with Fanline. Both are sums with one part for each feature. */
 import { FEATURES, type FeatureName } from "../contract/ranking-routes.js";
+import type { Post } from "../contract/schemas.js";
 import type { Features } from "./features.js";
 
+/** A post that the viewer may see. */
 export interface Candidate {
-  features: Features;
+  readonly features: Features;
+  /** As the API would give it. It is parsed when first read. */
+  readonly post: Post;
 }
 
-/** One number for each candidate, in order; higher is better. With `parts`, `explain=true` shows them. */
+export interface ScoringContext {
+  tenant: string;
+  viewer: string;
+  /** The caller would like each score's `parts`. */
+  explain: boolean;
+  /** Aborts when the time budget is spent. */
+  signal?: AbortSignal;
+}
+
+/** Higher is better. */
 export type Score = number | { score: number; parts: Record<string, number> };
 
-export interface Scorer<Item = Candidate, Context = { explain: boolean }> {
-  score(candidates: Item[], context: Context): Score[] | Promise<Score[]>;
+export interface Scorer {
+  /** Gives a finite score for each candidate, in order. */
+  score(candidates: Candidate[], context: ScoringContext): Score[] | Promise<Score[]>;
+  /** How long `score` may take before the feed goes on without it. By default 200. */
+  budgetMs?: number;
 }
 
 /** A scorer that needs nothing but features, and so can be replayed over history. */
@@ -44,17 +60,17 @@ export const DEFAULT_WEIGHTS: Weights = {
   interest: 0,
 };
 
-/** A line through the points (`knots[i]`, `heights[i]`), level beyond its ends. Knots ascend. */
+/** A line through the points (`knots[i]`, `heights[i]`). Knots ascend. */
 export interface Curve {
   knots: number[];
   heights: number[];
 }
 
-/** A feature that never varied in training has no curve, and keeps its weight in the formula. */
+/** Where training met no values, beyond a curve's ends or for a feature that never varied, the formula's weight holds. */
 export type Model = Partial<Record<FeatureName, Curve>>;
 
-export function formulaScorer(weights: Weights): AdditiveScorer {
-  return learnedScorer({}, weights);
+export function formulaScorer(weights: Partial<Weights> = {}): AdditiveScorer {
+  return learnedScorer({}, { ...DEFAULT_WEIGHTS, ...weights });
 }
 
 export function learnedScorer(model: Model, weights: Weights): AdditiveScorer {
@@ -63,7 +79,11 @@ export function learnedScorer(model: Model, weights: Weights): AdditiveScorer {
 
   function part(index: number, value: number): number {
     const curve = curves[index];
-    return curve ? heightAt(curve.heights, placeAmong(curve.knots, value)) : value * (slopes[index] as number);
+    const slope = slopes[index] as number;
+    if (!curve) return slope * value;
+    const { knots, heights } = curve;
+    const known = Math.min(Math.max(value, knots[0] as number), knots[knots.length - 1] as number);
+    return heightAt(heights, placeAmong(knots, known)) + slope * (value - known);
   }
 
   function total(features: Features): number {

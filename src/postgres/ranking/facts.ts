@@ -10,10 +10,10 @@ import {
   RECENT_ACTIONS,
   RECENT_ENGAGEMENTS,
 } from "../../ranking/facts.js";
-import { type Reader, statement } from "../database.js";
+import { only, type Reader, statement } from "../database.js";
 
 /** How many of a viewer's newest impressions are remembered as seen. */
-export const RECENT_IMPRESSIONS = 1000;
+const RECENT_IMPRESSIONS = 1000;
 
 /** The arguments of `contentOf`, for a post called `p`. */
 export const CONTENT = `p.author, p.type, json_array_length(p.media) > 0, left(p.text, ${READ_CHARACTERS})`;
@@ -21,7 +21,7 @@ const KIND_ORDER = `array_position(array['${ACTION_KINDS.join("', '")}'], kind::
 
 function newestSignals(kind: string, limit: number): string {
   return /* sql */ `(select kind, created, subject from fanline.signals
-    where account = $2 and kind = '${kind}' order by created desc limit ${limit})`;
+    where account = $1 and kind = '${kind}' order by created desc limit ${limit})`;
 }
 
 const ACTIONS = statement<{
@@ -32,18 +32,19 @@ const ACTIONS = statement<{
 }>(/* sql */ `
   select * from (
     select *, case when kind <> 'visit' then (
-      select json_build_array(${CONTENT}) from fanline.posts p where tenant = $1 and id = subject and not deleted
+      select json_build_array(${CONTENT}) from fanline.posts p
+      where tenant = (select tenant from fanline.accounts where number = $1) and id = subject and not deleted
     ) end as content
     from (
       (select 'reaction' collate "C" as kind, created, post as subject from fanline.reactions
-        where account = $2 order by created desc limit ${RECENT_ACTIONS})
+        where account = $1 order by created desc limit ${RECENT_ACTIONS})
       union all
-      (select 'hide', created, post from fanline.hidden where account = $2 order by created desc limit ${RECENT_ACTIONS})
+      (select 'hide', created, post from fanline.hidden where account = $1 order by created desc limit ${RECENT_ACTIONS})
       union all ${newestSignals("click", RECENT_ACTIONS)}
       union all ${newestSignals("visit", RECENT_ACTIONS)}
       union all
       select kind, id, subject
-      from (select * from fanline.posts where author = $2 order by id desc limit ${RECENT_ACTIONS}) own,
+      from (select * from fanline.posts where author = $1 order by id desc limit ${RECENT_ACTIONS}) own,
         lateral (values ('post', case when repost_of is null then id end), ('reply', reply_to), ('repost', repost_of))
           parts (kind, subject)
       where subject is not null and not deleted
@@ -52,12 +53,8 @@ const ACTIONS = statement<{
   ) newest where kind = 'visit' or content is not null`);
 
 /** Newest first, each with the id of the post that it concerns. */
-export async function loadActions(
-  database: Reader,
-  tenant: number,
-  viewer: number,
-): Promise<(Action & { subject: bigint })[]> {
-  return (await database.run(ACTIONS, [tenant, viewer])).map(({ kind, created, subject, content }) => ({
+export async function loadActions(database: Reader, viewer: number): Promise<(Action & { subject: bigint })[]> {
+  return (await database.run(ACTIONS, [viewer])).map(({ kind, created, subject, content }) => ({
     kind,
     subject,
     atMs: timeMsOf(created),
@@ -71,7 +68,7 @@ const IMPRESSIONS = statement<{ posts: bigint[] }>(/* sql */ `
     where account = $1 and kind = 'impression' order by created desc limit ${RECENT_IMPRESSIONS}) as posts`);
 
 export async function loadImpressions(database: Reader, viewer: number): Promise<bigint[]> {
-  return (await database.run(IMPRESSIONS, [viewer]))[0]?.posts ?? [];
+  return (await only(database.run(IMPRESSIONS, [viewer]))).posts;
 }
 
 function newestPostsThat(column: string): string {

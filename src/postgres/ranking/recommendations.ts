@@ -1,7 +1,7 @@
 /** Ids that may be worth recommending. Whether a viewer may see them is decided on read, as for any other post. */
 import { type Position, positionAt } from "../../core/positions.js";
 import { HOUR_MS } from "../../ranking/facts.js";
-import { type Reader, statement } from "../database.js";
+import { intArray, only, type Reader, statement } from "../database.js";
 
 const POPULAR_POSTS = 150;
 const SCANNED_COUNTS = 3000;
@@ -20,7 +20,7 @@ const POPULAR = statement<{ posts: Position[] }>(/* sql */ `
   ) as posts`);
 
 export async function loadPopular(database: Reader, tenant: number, nowMs: number): Promise<Position[]> {
-  return (await database.run(POPULAR, [tenant, positionAt(nowMs)]))[0]?.posts ?? [];
+  return (await only(database.run(POPULAR, [tenant, positionAt(nowMs)]))).posts;
 }
 
 const LIKED = statement<{ posts: Position[] }>(/* sql */ `
@@ -34,5 +34,5 @@ const LIKED = statement<{ posts: Position[] }>(/* sql */ `
 
 /** The posts that these accounts reacted to last. */
 export async function loadLiked(database: Reader, accounts: number[]): Promise<Position[]> {
-  return (await database.run(LIKED, [accounts]))[0]?.posts ?? [];
+  return (await only(database.run(LIKED, [intArray(accounts)]))).posts;
 }

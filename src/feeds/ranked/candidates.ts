@@ -1,0 +1,110 @@
+/** The first stage: the newest of the home feed, and a bounded share from outside it. */
+import type { Actor } from "../../core/caller.js";
+import { type Entry, holds, type Relations, UNMARKED } from "../../core/facts.js";
+import type { Position } from "../../core/positions.js";
+import { passes, type TypeFilter } from "../../core/type-filter.js";
+import { maySee, whyNotHome, whyUnwanted } from "../../core/visibility.js";
+import type { Engine } from "../../engine.js";
+import { RECOMMENDATION_GAP } from "../../ranking/diversity.js";
+import { type Feed, type Range, scan } from "../pipeline.js";
+import { loadScene } from "../scene.js";
+import type { Outlook } from "./knowledge.js";
+import type { Reason } from "./walk.js";
+
+/** A post that the viewer may see, on its way to a page. */
+export interface Choice {
+  entry: Entry;
+  reason: Reason | undefined;
+}
+
+export interface HomeCandidates {
+  /** Newest first. */
+  choices: Choice[];
+  /** What every post that was scanned shows: itself, or its original. */
+  subjects: Set<Position>;
+  /** Where the scan stopped; undefined at the end of the feed. */
+  rest: Position | undefined;
+  /** Seen posts were scanned, and are not among the choices. */
+  passedOver: boolean;
+}
+
+const HOME_CANDIDATES = 300;
+/** With fewer unseen posts than this, the scan goes further back. */
+const ENOUGH_UNSEEN = 200;
+const SCAN_ROUNDS = 4;
+const RECOMMENDATIONS = 50;
+/** Recommendations fill a short feed up to this, beyond their usual share. */
+const SHORT_FEED = 20;
+/** The home feed's candidates and the recommendations that are looked at come to no more than this. */
+const LOOKED_AT = 360;
+
+export function isSeen({ viewer }: Outlook, entry: Entry): boolean {
+  const { post, mark } = entry.original ?? entry;
+  return mark !== UNMARKED || (viewer.seen.size > 0 && viewer.seen.has(post.id));
+}
+
+export async function gatherHome(
+  engine: Engine,
+  actor: Actor,
+  outlook: Outlook,
+  feed: Feed,
+  range: Range,
+): Promise<HomeCandidates> {
+  const subjects = new Set<Position>();
+  const unseen: Choice[] = [];
+  const seen: Choice[] = [];
+  let rest: Position | undefined = range.upTo;
+  for (let round = 0; round < SCAN_ROUNDS && rest !== undefined && unseen.length < ENOUGH_UNSEEN; round++) {
+    const wanted = HOME_CANDIDATES - unseen.length;
+    const scanned = await scan(engine, actor, feed, { after: range.after, upTo: rest }, wanted);
+    rest = scanned.rest;
+    for (const entry of scanned.entries) {
+      // The feed itself collapses only its last few reposts.
+      if (subjects.size === subjects.add(entry.post.repostOf ?? entry.post.id).size) continue;
+      (isSeen(outlook, entry) ? seen : unseen).push({ entry, reason: undefined });
+    }
+    if (scanned.entries.length < wanted) break;
+  }
+
+  const nothingElse = rest === undefined || unseen.length < ENOUGH_UNSEEN;
+  const again = nothingElse ? seen.slice(0, HOME_CANDIDATES - unseen.length) : [];
+  return { choices: [...unseen, ...again], subjects, rest, passedOver: again.length < seen.length };
+}
+
+export async function gatherRecommendations(
+  engine: Engine,
+  actor: Actor,
+  outlook: Outlook,
+  home: HomeCandidates,
+  filter: TypeFilter | undefined,
+): Promise<Choice[]> {
+  const { liked, seen } = outlook.viewer;
+  const followed = home.choices.filter(({ entry }) => entry.author.number !== actor.account.number).length;
+  const share = Math.max(Math.floor(followed / RECOMMENDATION_GAP), SHORT_FEED - followed);
+  const wanted = followed === 0 ? RECOMMENDATIONS : Math.min(RECOMMENDATIONS, share);
+
+  const offered = [...new Set([...liked, ...outlook.popular])].filter((id) => !home.subjects.has(id));
+  const again = followed < SHORT_FEED ? offered.filter((id) => seen.has(id)) : [];
+  const ids = [...offered.filter((id) => !seen.has(id)), ...again].slice(0, LOOKED_AT - home.choices.length);
+  if (ids.length === 0) return [];
+
+  const { viewer, entries } = await loadScene(engine, actor, ids);
+  return entries
+    .filter(
+      (entry): entry is Entry => viewer !== undefined && isNewTo(viewer, entry) && passes(filter, entry.post.type),
+    )
+    .slice(0, wanted)
+    .map((entry) => ({ entry, reason: liked.includes(entry.post.id) ? "liked-by-following" : "popular" }));
+}
+
+function isNewTo(viewer: Relations, entry: Entry | undefined): entry is Entry {
+  return whyNotHome(viewer, entry) === "not-followed" && mayRecommend(viewer, entry as Entry);
+}
+
+/** Of a post that the viewer may see: a guest may see it too, and nothing about it is muted or hidden. */
+export function mayRecommend(viewer: Relations, entry: Entry): boolean {
+  const { to } = entry;
+  return (
+    maySee(undefined, entry) && !whyUnwanted(viewer, entry) && !to.some(({ number }) => holds(viewer.muted, number))
+  );
+}

@@ -1,0 +1,212 @@
+/**
+ * What a process remembers for ranking. It only orders posts and never decides who sees one, so it may trail.
+ *
+ * Settings, a post's engagements, and a viewer's reactions, reposts, hides and follows are kept right by the log. What
+ * the log doesn't tell, such as other processes' signals, is reloaded by a bounded number of reads a second: a quiet
+ * server is always fresh, and a busy one doesn't pass its load on to PostgreSQL.
+ */
+import type { LogListener } from "../../cache/log-follower.js";
+import { ReadThrough } from "../../cache/read-through.js";
+import type { Post } from "../../contract/schemas.js";
+import type { Actor } from "../../core/caller.js";
+import type { Change } from "../../core/changes.js";
+import { holds, type PostFacts } from "../../core/facts.js";
+import { parse } from "../../core/json-bytes.js";
+import { type Position, timeMsOf } from "../../core/positions.js";
+import type { Engine } from "../../engine.js";
+import type { Reader } from "../../postgres/database.js";
+import { loadActions, loadActivity, loadImpressions } from "../../postgres/ranking/facts.js";
+import { loadLiked, loadPopular } from "../../postgres/ranking/recommendations.js";
+import { loadTunings, type StoredTuning } from "../../postgres/ranking/tuning.js";
+import { type Activity, contentOf, type ScoredFacts, WORD_BUCKETS } from "../../ranking/facts.js";
+import { DEFAULT_WEIGHTS, learnedScorer, type Scorer, type Weights } from "../../ranking/scorers.js";
+import { type Taste, tasteOf } from "../../ranking/taste.js";
+
+export interface Tuning extends StoredTuning {
+  weights: Weights;
+  scorer: Scorer;
+}
+
+/** Times of loading are by `performance.now`, which never steps back. */
+interface Dated {
+  loadedAtMs: number;
+}
+
+export interface ViewerKnowledge extends Dated {
+  taste: Taste;
+  seen: ReadonlySet<Position>;
+  /** What the accounts that the viewer follows have reacted to. */
+  liked: Position[];
+}
+
+/** All that one read knows before it has candidates. */
+export interface Outlook {
+  tuning: Tuning;
+  viewer: ViewerKnowledge;
+  popular: Position[];
+  /** In order. */
+  factsOf(posts: PostFacts[]): Promise<ScoredFacts[]>;
+}
+
+const FRESH_MS = 1000;
+const REFRESHES_PER_SECOND = 10;
+const REFRESH_BURST_MS = 3000;
+const VIEWER_LIFE_MS = 300_000;
+const POPULAR_LIFE_MS = 30_000;
+const SAMPLED_FOLLOWEES = 100;
+
+export class Knowledge implements LogListener {
+  readonly tunings: ReadThrough<number, Tuning>;
+  readonly #engine: Engine;
+  readonly #viewers: ReadThrough<number, ViewerKnowledge>;
+  readonly #popular: ReadThrough<number, Dated & { posts: Position[] }>;
+  /** An edit or a new count replaces a post's object, and so drops what was known of it. */
+  readonly #posts = new WeakMap<PostFacts, ScoredFacts & Dated>();
+  #changedAtMs = 0;
+  #refreshesPaidUntilMs = 0;
+
+  constructor(engine: Engine) {
+    const { log, settings } = engine;
+    const bytes = settings.cacheMegabytes * 2 ** 20;
+    const oneByOne = <Value extends Dated>(
+      share: number,
+      load: (key: number) => Promise<Value>,
+      bytesOf: (value: Value) => number,
+    ): ReadThrough<number, Value> =>
+      new ReadThrough({
+        log,
+        bytesOf,
+        maxBytes: share * bytes,
+        fetch: async (keys) => ({
+          head: 0n,
+          values: new Map(await Promise.all(keys.map(async (key) => [key, await load(key)] as const))),
+        }),
+      });
+
+    this.#engine = engine;
+    this.tunings = new ReadThrough({
+      log,
+      maxBytes: 0.02 * bytes,
+      bytesOf: ({ accepted }) => (accepted ? 6000 : 1500),
+      fetch: (tenants) => loadTunings(this.#reader, tenants, tuningOf),
+    });
+    this.#viewers = oneByOne(
+      0.2,
+      (viewer) => this.#loadViewer(viewer),
+      ({ taste, seen }) => 2500 + 2 * WORD_BUCKETS + 60 * (seen.size + taste.affinity.size),
+    );
+    this.#popular = oneByOne(
+      0.02,
+      async (tenant) => ({ loadedAtMs: performance.now(), posts: await loadPopular(this.#reader, tenant, Date.now()) }),
+      ({ posts }) => 100 + 32 * posts.length,
+    );
+  }
+
+  apply(change: Change): void {
+    if (change[0] === "ranking") this.tunings.evict(change[1]);
+    else if (change[0] === "marks" || change[0] === "relations") this.forget(change[1]);
+    else if (change[0] !== "accounts") this.#changedAtMs = performance.now();
+  }
+
+  reset(): void {
+    for (const cache of [this.tunings, this.#viewers, this.#popular]) cache.clear();
+  }
+
+  forget(viewers: number[]): void {
+    for (const viewer of viewers) this.#viewers.evict(viewer);
+    this.#changedAtMs = performance.now();
+  }
+
+  async outlookOf({ tenant, account }: Actor): Promise<Outlook> {
+    const nowMs = performance.now();
+    const freshFromMs = Math.max(this.#changedAtMs, nowMs - FRESH_MS);
+    const outdated = (this.#viewers.cached(account.number)?.loadedAtMs ?? 0) < freshFromMs;
+    const fromMs = outdated && this.#mayRefresh(nowMs) ? freshFromMs : 0;
+    const tuning = (await this.tunings.get(tenant.number)) as Tuning;
+    const [viewer, popular] = await Promise.all([
+      loadedSince(this.#viewers, account.number, Math.max(fromMs, nowMs - VIEWER_LIFE_MS)),
+      tuning.recommendations
+        ? loadedSince(this.#popular, tenant.number, Math.max(fromMs, nowMs - POPULAR_LIFE_MS))
+        : undefined,
+    ]);
+    return {
+      tuning,
+      viewer,
+      popular: popular?.posts ?? [],
+      factsOf: (posts) => this.#factsOf(tenant.number, posts, fromMs),
+    };
+  }
+
+  get #reader(): Reader {
+    return this.#engine.readerAt(this.#engine.log.position);
+  }
+
+  #mayRefresh(nowMs: number): boolean {
+    if (this.#refreshesPaidUntilMs > nowMs + REFRESH_BURST_MS) return false;
+    this.#refreshesPaidUntilMs = Math.max(this.#refreshesPaidUntilMs, nowMs) + 1000 / REFRESHES_PER_SECOND;
+    return true;
+  }
+
+  /** Signals have no position for a replica to have reached, so a viewer's own are read from the primary. */
+  async #loadViewer(viewer: number): Promise<ViewerKnowledge> {
+    const { database, caches } = this.#engine;
+    const loadedAtMs = performance.now();
+    const { sources = [], muted = [] } = (await caches.relations.get(viewer)) ?? {};
+    const followees = sources.filter((source) => source !== viewer && !holds(muted, source));
+    const [actions, impressions, liked] = await Promise.all([
+      loadActions(database, viewer),
+      loadImpressions(database, viewer),
+      loadLiked(this.#reader, sample(followees, SAMPLED_FOLLOWEES)),
+    ]);
+    const met = actions.filter(({ kind }) => kind !== "post" && kind !== "visit").map(({ subject }) => subject);
+    return { loadedAtMs, taste: tasteOf(viewer, actions), seen: new Set([...impressions, ...met]), liked };
+  }
+
+  async #factsOf(tenant: number, posts: PostFacts[], fromMs: number): Promise<ScoredFacts[]> {
+    const known = posts.map((post) => this.#posts.get(post));
+    const wanted = posts.filter((_, index) => (known[index]?.loadedAtMs ?? -1) < fromMs);
+    if (wanted.length === 0) return known as ScoredFacts[];
+
+    const loadedAtMs = performance.now();
+    const asked = wanted.map(({ id, counts }) => ({ id, engaged: counts.size > 0 }));
+    const activities = await loadActivity(this.#reader, tenant, asked);
+    for (const [index, post] of wanted.entries()) {
+      this.#posts.set(post, {
+        createdMs: timeMsOf(post.id),
+        content: this.#posts.get(post)?.content ?? contentOf(post.author, post.type, post.hasMedia, textOf(post)),
+        engagements: [...post.counts.values()].reduce((sum, count) => sum + count, 0),
+        activity: activities[index] as Activity,
+        loadedAtMs,
+      });
+    }
+    return posts.map((post) => this.#posts.get(post) as ScoredFacts);
+  }
+}
+
+function tuningOf(stored: StoredTuning): Tuning {
+  const weights = { ...DEFAULT_WEIGHTS, ...stored.weights };
+  return { ...stored, weights, scorer: learnedScorer((stored.learned && stored.accepted?.model) || {}, weights) };
+}
+
+async function loadedSince<Value extends Dated>(
+  cache: ReadThrough<number, Value>,
+  key: number,
+  fromMs: number,
+): Promise<Value> {
+  const cached = cache.cached(key);
+  if (cached && cached.loadedAtMs >= fromMs) return cached;
+  if (cached) cache.evict(key);
+  return (await cache.get(key)) as Value;
+}
+
+/** A post's cached JSON stops where its author's begins. */
+function textOf({ json }: PostFacts): string {
+  return parse<Post>(`${json}null}`).text;
+}
+
+/** Evenly spaced from a random start, so that over time every item has its turn. */
+function sample(items: number[], count: number): number[] {
+  const stride = Math.ceil(items.length / count);
+  const start = Math.floor(Math.random() * stride);
+  return items.filter((_, index) => index % stride === start);
+}

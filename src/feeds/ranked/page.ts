@@ -1,0 +1,226 @@
+/** A page of the ranked feed: from the snapshot while it lasts, and then from the home feed. */
+import { LIMITS } from "../../contract/limits.js";
+import { Problem } from "../../contract/problems.js";
+import type { Ranking } from "../../contract/schemas.js";
+import { type Actor, scopeOf } from "../../core/caller.js";
+import { ShownReposts } from "../../core/collapse.js";
+import type { Entry } from "../../core/facts.js";
+import { type Position, positionAt, timeMsOf } from "../../core/positions.js";
+import { type Page, presentPost } from "../../core/present.js";
+import { passes, type TypeFilter, typeFilterOf } from "../../core/type-filter.js";
+import { maySee, whyNotHome } from "../../core/visibility.js";
+import type { Engine } from "../../engine.js";
+import { arrange } from "../../ranking/diversity.js";
+import { seededRandom } from "../../ranking/random.js";
+import type { Scorer } from "../../ranking/scorers.js";
+import { type HomeFeed, type HomeQuery, homeFeed, pastHead } from "../home.js";
+import { type Feed, type Range, scan } from "../pipeline.js";
+import { loadScene } from "../scene.js";
+import { type Choice, gatherHome, gatherRecommendations, mayRecommend } from "./candidates.js";
+import type { Knowledge } from "./knowledge.js";
+import { scoreChoices } from "./scoring.js";
+import type { SignalBuffer } from "./signals.js";
+import {
+  chronologicalWalk,
+  hasEnded,
+  hasPassedOver,
+  positionsOf,
+  type Reason,
+  reasonFor,
+  type Walk,
+  walkOf,
+} from "./walk.js";
+
+export interface RankedQuery extends HomeQuery {
+  explain?: boolean;
+}
+
+export interface RankerParts {
+  engine: Engine;
+  knowledge: Knowledge;
+  signals: SignalBuffer;
+  /** A library user's, in place of the tenant's own. */
+  scorer: Scorer | undefined;
+  failed(error: unknown): void;
+}
+
+interface Item extends Choice {
+  explain?: Ranking["explain"];
+}
+
+const SNAPSHOT_MINUTES = 30;
+/** A reload within this time explores the same places, so the feed doesn't shuffle for no reason. */
+const EXPLORATION_PERIOD_MS = 600_000;
+
+/** One request. */
+export class RankedRead {
+  readonly #engine: Engine;
+  readonly #limit: number;
+  readonly #after: Position;
+  readonly #filter: TypeFilter | undefined;
+  readonly #feeds: HomeFeed[] = [];
+  #items: Item[] = [];
+  #unranked = false;
+
+  constructor(
+    readonly parts: RankerParts,
+    readonly actor: Actor,
+    readonly query: RankedQuery,
+  ) {
+    this.#engine = parts.engine;
+    this.#limit = query.limit ?? LIMITS.defaultPageItems;
+    this.#after = query.since === undefined ? 0n : pastHead(parts.engine, query.since);
+    this.#filter = typeFilterOf(query);
+  }
+
+  async page(): Promise<Page> {
+    const { cursors, log, tally } = this.#engine;
+    const { cursor, types, excludeTypes, since, explain } = this.query;
+    const scope = scopeOf(this.actor, "top", types, excludeTypes, since);
+    const head = log.position;
+    const walk =
+      cursor === undefined
+        ? await this.#begin(head).catch((error) => this.#fallBack(error, head))
+        : walkOf(cursors.openPositions(scope, cursor));
+    this.#unranked = walk.made === 0n;
+
+    await this.#takeFromSnapshot(walk);
+    await this.#takeFromHome(walk, cursor === undefined);
+    if (explain && !this.#unranked) await this.#explainRest(walk).catch((error) => this.#fallBack(error, head));
+
+    const degraded = this.#unranked || this.actor.stale || this.#feeds.some(({ ids }) => ids.degraded);
+    tally.homeReads++;
+    if (degraded) tally.degradedReads++;
+    return {
+      items: this.#items.map(({ entry, reason, explain }) =>
+        presentPost(entry, (reason || explain) && { reason, explain }),
+      ),
+      nextCursor: hasEnded(walk) ? null : cursors.sealPositions(scope, positionsOf(walk)),
+      head: cursor === undefined ? head : undefined,
+      degraded,
+    };
+  }
+
+  get #room(): number {
+    return this.#limit - this.#items.length;
+  }
+
+  #home(reposts: ShownReposts, fromTop: boolean): HomeFeed {
+    const feed = homeFeed(this.#engine, this.actor, { after: this.#after, filter: this.#filter, fromTop }, reposts);
+    this.#feeds.push(feed);
+    return feed;
+  }
+
+  #fallBack(error: unknown, head: Position): Walk {
+    this.parts.failed(error);
+    this.#unranked = true;
+    return chronologicalWalk(head);
+  }
+
+  /** Makes the snapshot, and takes its first page. */
+  async #begin(head: Position): Promise<Walk> {
+    const { engine, knowledge, signals, scorer } = this.parts;
+    const { actor, query } = this;
+    await signals.settle(actor.account.number);
+    const outlook = await knowledge.outlookOf(actor);
+
+    const reposts = new ShownReposts();
+    const home = await gatherHome(engine, actor, outlook, this.#home(reposts, true), {
+      after: this.#after,
+      upTo: head,
+    });
+    const recommends = outlook.tuning.recommendations && query.since === undefined;
+    const recommended = recommends ? await gatherRecommendations(engine, actor, outlook, home, this.#filter) : [];
+    const choices = [...home.choices, ...recommended];
+    const scored = await scoreChoices(scorer ?? outlook.tuning.scorer, actor, outlook, choices, query.explain === true);
+
+    const nowMs = Date.now();
+    const placed = arrange(scored, seededRandom((actor.account.number << 12) ^ (nowMs / EXPLORATION_PERIOD_MS)));
+    this.#items = placed.splice(0, this.#limit);
+    const idsFor = (why: Reason): Position[] => idsOf(recommended.filter(({ reason }) => reason === why));
+    return {
+      made: positionAt(nowMs),
+      queue: idsOf(placed),
+      liked: idsFor("liked-by-following"),
+      popular: idsFor("popular"),
+      older: home.rest ?? 0n,
+      passedAfter: home.passedOver ? (home.rest ?? this.#after) : 0n,
+      passedUpTo: home.passedOver ? head : 0n,
+      shown: home.passedOver ? idsOf(this.#items.filter(({ reason }) => !reason)) : [],
+      originals: home.rest === undefined ? [] : reposts.originals,
+    };
+  }
+
+  async #takeFromSnapshot(walk: Walk): Promise<void> {
+    if (walk.queue.length > 0 && Date.now() - timeMsOf(walk.made) > SNAPSHOT_MINUTES * 60_000) {
+      throw new Problem(
+        "cursor_expired",
+        `A ranked cursor lasts ${SNAPSHOT_MINUTES} minutes. Start again without one.`,
+      );
+    }
+    while (this.#room > 0 && walk.queue.length > 0) {
+      for (const choice of await this.#stillShown(walk, walk.queue.splice(0, this.#room))) {
+        this.#items.push(choice);
+        if (hasPassedOver(walk) && !choice.reason) walk.shown.push(choice.entry.post.id);
+      }
+    }
+  }
+
+  /** A snapshot settles only the order. What belongs is judged again, on the present state. */
+  async #stillShown(walk: Walk, ids: Position[]): Promise<Choice[]> {
+    // Without PostgreSQL the settings may be unknown, and then nothing is recommended.
+    const tuning = await this.parts.knowledge.tunings.get(this.actor.tenant.number).catch(() => undefined);
+    const { viewer, entries } = await loadScene(this.#engine, this.actor, ids);
+    const choices: Choice[] = [];
+    for (const entry of entries) {
+      if (!viewer || !maySee(viewer, entry) || !passes(this.#filter, entry.post.type)) continue;
+      const reason = reasonFor(walk, entry.post.id);
+      const belongs = reason ? tuning?.recommendations && mayRecommend(viewer, entry) : !whyNotHome(viewer, entry);
+      if (belongs) choices.push({ entry, reason });
+    }
+    return choices;
+  }
+
+  async #takeFromHome(walk: Walk, first: boolean): Promise<void> {
+    if (this.#room > 0 && walk.older > 0n) {
+      walk.older = await this.#takeRange(walk, { after: this.#after, upTo: walk.older }, first && this.#unranked);
+      if (walk.older === 0n) walk.originals = [];
+    }
+    if (this.#room > 0 && walk.older === 0n && hasPassedOver(walk)) {
+      walk.passedUpTo = await this.#takeRange(walk, { after: walk.passedAfter, upTo: walk.passedUpTo }, false);
+    }
+  }
+
+  /** Gives where the range goes on, or 0 at its end. */
+  async #takeRange(walk: Walk, range: Range, fromTop: boolean): Promise<Position> {
+    const home = this.#home(new ShownReposts(walk.originals), fromTop);
+    const shown = new Set(walk.shown);
+    const unshown: Feed = {
+      ...home,
+      admits: (entry, viewer) => {
+        if (!home.admits(entry, viewer) || reasonFor(walk, entry.post.repostOf ?? entry.post.id)) return false;
+        if (!shown.has(entry.post.id)) return true;
+        // A repost from the snapshot still stands in for its original.
+        home.shown?.(entry);
+        return false;
+      },
+    };
+    const { entries, rest } = await scan(this.#engine, this.actor, unshown, range, this.#room);
+    this.#items.push(...entries.map((entry) => ({ entry, reason: undefined })));
+    return rest ?? 0n;
+  }
+
+  /** A cursor carries no scores, so a later page is scored afresh, among what is left of its snapshot. */
+  async #explainRest(walk: Walk): Promise<void> {
+    if (this.#items.every(({ explain }) => explain)) return;
+    const outlook = await this.parts.knowledge.outlookOf(this.actor);
+    const choices = [...this.#items, ...(await this.#stillShown(walk, walk.queue))];
+    const scored = await scoreChoices(this.parts.scorer ?? outlook.tuning.scorer, this.actor, outlook, choices, true);
+    const explained = new Map<Entry, Item["explain"]>(scored.map(({ entry, explain }) => [entry, explain]));
+    for (const item of this.#items) item.explain ??= explained.get(item.entry);
+  }
+}
+
+function idsOf(choices: Choice[]): Position[] {
+  return choices.map(({ entry }) => entry.post.id);
+}
