@@ -68,7 +68,7 @@ export function createTransport(
   }
 
   async function attempt(endpoint: Endpoint, call: Call): Promise<unknown> {
-    const limit = deadline(timeoutMs, call.signal);
+    const limit = deadline(call.timeoutMs ?? timeoutMs, call.signal);
     try {
       const response = await open(endpoint, { ...call, signal: limit.signal });
       const text = await response.text().catch(unreachable);

@@ -2,13 +2,20 @@
 import type { accountRoutes } from "../contract/account-routes.js";
 import type { adminRoutes } from "../contract/admin-routes.js";
 import type { feedRoutes } from "../contract/feed-routes.js";
+import type { jobRoutes } from "../contract/job-routes.js";
 import type { postRoutes } from "../contract/post-routes.js";
+import type { rankingRoutes } from "../contract/ranking-routes.js";
 import type { Part } from "../contract/route.js";
 import type * as Wire from "../contract/schemas.js";
 
 export type { Data, FollowState, Media, Scope, Signal, Status } from "../contract/schemas.js";
 
-type Routes = typeof accountRoutes & typeof adminRoutes & typeof feedRoutes & typeof postRoutes;
+type Routes = typeof accountRoutes &
+  typeof adminRoutes &
+  typeof feedRoutes &
+  typeof jobRoutes &
+  typeof postRoutes &
+  typeof rankingRoutes;
 type Name = keyof Routes;
 
 /** A route as the SDK names it, such as `GET /v1/feed`. One that the server lacks doesn't compile. */
@@ -61,6 +68,8 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** Overrides the client's `retries`. */
   retries?: number;
+  /** Overrides the client's `timeoutMs`. */
+  timeoutMs?: number;
   /** Lets a small request outlive the page that sent it. */
   keepalive?: boolean;
 }
