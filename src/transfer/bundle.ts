@@ -3,25 +3,20 @@
  * string, or the next of that file's bytes, in base64.
  */
 import { invalid } from "../contract/validate.js";
-import { type Bytes, readLines } from "./lines.js";
+import { type Bytes, inBlocks, readLines } from "./lines.js";
 
 export interface File {
   name: string;
   bytes: Bytes;
 }
 
-const BYTES_PER_LINE = 48 * 1024;
 const NAME = /^"([^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"$/iu;
 const BASE64 = /^[\w+/]*=*$/;
 
 export async function* bundle(files: Iterable<File>): AsyncGenerator<string> {
   for (const { name, bytes } of files) {
     yield `${JSON.stringify(name)}\n`;
-    for await (const chunk of bytes) {
-      for (let at = 0; at < chunk.length; at += BYTES_PER_LINE) {
-        yield `${Buffer.from(chunk.subarray(at, at + BYTES_PER_LINE)).toString("base64")}\n`;
-      }
-    }
+    for await (const block of inBlocks(bytes)) yield `${Buffer.from(block).toString("base64")}\n`;
   }
 }
 

@@ -39,7 +39,7 @@ interface Run extends Storage {
   planning: PlanOptions;
 }
 
-const CHUNK_MS = 40;
+const CHUNK_MS = 60;
 const LEAST_CHUNK_COST = 200;
 const MOST_CHUNK_COST = 10_000;
 const PLANS_PER_STEP = 12;

@@ -21,6 +21,8 @@ export const ROW_BYTES = LIMITS.bodyBytes;
 /** A longer line is no row at all, and the file is refused without reading on. */
 const LINE_BYTES = 16 * ROW_BYTES;
 const SIGNATURE_BYTES = 8;
+/** Rows in small batches die young, which more than halves the garbage collector's work. */
+const BLOCK_BYTES = 8 * 1024;
 const INFLATED_CHUNK_BYTES = 64 * 1024;
 const [LF, CR] = [0x0a, 0x0d];
 const ENDING = /(\r\n|\n|\r)/;
@@ -68,11 +70,17 @@ async function* inflate(bytes: Bytes): AsyncGenerator<Uint8Array> {
   }
 }
 
+export async function* inBlocks(bytes: Bytes): AsyncGenerator<Uint8Array> {
+  for await (const chunk of bytes) {
+    for (let at = 0; at < chunk.length; at += BLOCK_BYTES) yield chunk.subarray(at, at + BLOCK_BYTES);
+  }
+}
+
 /** Yields whole lines at a time, so that no character and no CRLF is cut in two. */
 async function* wholeLines(bytes: AsyncIterable<Uint8Array>, nextLine: () => number): AsyncGenerator<Buffer> {
   let pending: Uint8Array[] = [];
   let pendingBytes = 0;
-  for await (const chunk of bytes) {
+  for await (const chunk of inBlocks(bytes)) {
     const end = 1 + Math.max(chunk.lastIndexOf(LF), chunk.subarray(0, -1).lastIndexOf(CR));
     if (end > 0) {
       yield Buffer.concat([...pending, chunk.subarray(0, end)]);

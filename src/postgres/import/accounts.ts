@@ -1,6 +1,9 @@
 /** The accounts that an import describes, and those that it only names. */
 import { chunkWrite, derive, logAny, mergeRepeats, type PlanOptions, type Step } from "./step.js";
 
+const LAST_NUMBER = 2 ** 31 - 1;
+const NAME_COST = 2;
+
 function accountCalled(tenant: number, id: string): string {
   return `left join lateral (select * from fanline.accounts where tenant = ${tenant} and id = ${id} limit 1) a on true`;
 }
@@ -78,17 +81,20 @@ export const accounts: Step = {
   }),
 };
 
-/** A reference's author is looked up but never created: without its post, the row that names it fails. */
+/**
+ * The most mentioned are created first, so that their numbers lie together, which the order of follows makes use of.
+ * A reference's author is looked up but never created: without its post, the row that names it fails.
+ */
 export const names: Step = {
   name: "name",
   plan: ({ tenant }) => [
     derive(
       "name_plan",
       /* sql */ `
-      select n.id, 2 * row_number() over (order by n.id) as place,
+      select n.id, n.mentions, ${NAME_COST} * row_number() over (order by n.mentions desc, n.id) as place,
         case when a.number is not null or not n.created then 'exists' end as verdict
       from (
-        select id, bool_or(created) as created from (
+        select id, count(*) as mentions, bool_or(created) as created from (
           select follower as id, true as created from work.follow
           union all select followee, true from work.follow
           union all select unnest(array[account, target]), true from work.block
@@ -117,14 +123,15 @@ export const names: Step = {
 
 /**
  * Makes `work.names`, which gives later plans each named account's number, and lets them skip look-ups for one that
- * holds nothing. An account that a dry run would have created has a negative number.
+ * holds nothing. An account that a dry run would have created has a number from the very top.
  */
 export function numberNames({ tenant }: PlanOptions): string[] {
   return [
     derive(
       "names",
       /* sql */ `
-      select n.id, coalesce(a.number, -n.place)::int as number,
+      select n.id, coalesce(a.number, ${LAST_NUMBER} - n.place / ${NAME_COST})::int as number,
+        n.mentions,
         coalesce(a.erased, false) or erasure.id is not null as erased,
         coalesce(a.following + a.requested, 0) as follows,
         blocker.account is not null or exists (select from fanline.blocks where account = a.number offset 0) as blocks,

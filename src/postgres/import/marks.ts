@@ -53,13 +53,12 @@ export const reactions: Step = {
       },
       tenant,
     ),
-    failPastLimit(
-      "reaction",
-      "account, post",
-      "(select count(*) from fanline.reactions where account = g.account and post = g.post)",
-      LIMITS.reactionsPerPost,
-      "reactions",
-    ),
+    failPastLimit("reaction", {
+      limit: LIMITS.reactionsPerPost,
+      verdict: "reactions",
+      group: "account, post",
+      held: "(select count(*) from fanline.reactions where account = g.account and post = g.post)",
+    }),
   ],
   given: "s.given",
   write: chunkWrite({
@@ -115,13 +114,12 @@ export const markers: Step = {
         end as verdict
       from work.marker s join work.names a on a.id = s.account`,
     ),
-    failPastLimit(
-      "marker",
-      "account",
-      "(select count(*) from fanline.markers where account = g.account)",
-      LIMITS.markers,
-      "markers",
-    ),
+    failPastLimit("marker", {
+      limit: LIMITS.markers,
+      verdict: "markers",
+      group: "account",
+      held: "(select count(*) from fanline.markers where account = g.account)",
+    }),
   ],
   given: "s.given",
   write: chunkWrite({

@@ -62,6 +62,23 @@ function blockIn(table: string): string {
   return `${from("follower", "followee")} or ${from("followee", "follower")}`;
 }
 
+/**
+ * A number that only this pair has, by which follows are written. Updating the counts of a chunk's accounts costs as
+ * much as inserting its rows, so the order keeps those accounts few: the follows between one band of 1,024 accounts and
+ * the others go together, in both directions. On real graphs that halves the updates.
+ */
+const TILE = /* sql */ `
+  (least(a.number, b.number)::bigint >> 10 << 42) + (greatest(a.number, b.number)::bigint << 11)
+    + ((a.number < b.number)::int << 10) + least(a.number, b.number) % 1024`;
+
+const INSERT_FOLLOWS = /* sql */ `
+  insert into fanline.follows (follower, followee, created, active)
+  select * from $chunk
+  where c.follower <> all(gone) and c.followee <> all(gone) and (c.follower, c.followee) not in (
+    select account, target from fanline.blocks where account = any(numbers)
+    union all select target, account from fanline.blocks where target = any(numbers)
+  )`;
+
 export const follows: Step = {
   name: "follow",
   plan: () => [
@@ -71,7 +88,7 @@ export const follows: Step = {
       select line, follower, followee, created, active, held, row_number() over pairs as place,
         case
           when follower = followee then 'self'
-          when followee = lag(followee) over pairs and follower = lag(follower) over pairs then 'repeat'
+          when tile = lag(tile) over pairs then 'repeat'
           when erased then 'erased'
           when blocks and (${blockIn("fanline.blocks")} or ${blockIn("work.block_plan")}) then 'blocked'
           when held > 0 and exists (
@@ -80,12 +97,18 @@ export const follows: Step = {
         end as verdict
       from (
         select s.line, a.number as follower, b.number as followee, s.created, s.active, a.follows as held,
-          a.erased or b.erased as erased, a.blocks or b.blocks as blocks
+          a.erased or b.erased as erased, a.blocks or b.blocks as blocks, ${TILE} as tile
         from work.follow s join work.names a on a.id = s.follower join work.names b on b.id = s.followee
       ) p
-      window pairs as (order by follower, followee, line rows unbounded preceding)`,
+      window pairs as (order by tile, line rows unbounded preceding)`,
     ),
-    failPastLimit("follow", "follower, held", "g.held", LIMITS.follows, "follows"),
+    failPastLimit("follow", {
+      limit: LIMITS.follows,
+      verdict: "follows",
+      group: "follower, held",
+      held: "g.held",
+      suspect: `follower in (select number from work.names where follows + mentions > ${LIMITS.follows})`,
+    }),
   ],
   given: /* sql */ `json_build_object(
     'record', 'follow', 'follower', s.follower, 'followee', s.followee,
@@ -95,20 +118,21 @@ export const follows: Step = {
     name: "follows",
     columns: { follower: "int", followee: "int", created: "bigint", active: "boolean" },
     body: /* sql */ `
-      select array_agg(follower), coalesce(bool_or(
-        added + (select following + requested from fanline.accounts where number = follower) > ${LIMITS.follows}), false)
-      into numbers, stale from (select follower, count(*) as added from unnest(follower_) follower group by 1) counted;
-      exit chunk when stale;
-
-      ${findErased("numbers || followee_")}
-      insert into fanline.follows (follower, followee, created, active)
-      select * from $chunk
-      where c.follower <> all(gone) and c.followee <> all(gone) and (c.follower, c.followee) not in (
-        select account, target from fanline.blocks where account = any(numbers)
-        union all select target, account from fanline.blocks where target = any(numbers)
-      )
-      on conflict do nothing;
+      numbers := array(select distinct unnest(follower_));
+      ${findErased("numbers || array(select distinct unnest(followee_))")}
+      -- Conflicts are rare, since the plan left out what exists, and allowing for them would slow every row.
+      begin
+        ${INSERT_FOLLOWS};
+      exception when unique_violation then
+        ${INSERT_FOLLOWS} on conflict do nothing;
+      end;
       get diagnostics applied = row_count;
-      ${logAny("'relations'", "numbers")}`,
+      if exists (select from fanline.accounts where number = any(numbers) and following + requested > ${LIMITS.follows}) then
+        raise check_violation;
+      end if;
+      ${logAny("'relations'", "numbers")}
+    exception when check_violation then
+      applied := 0;
+      stale := true;`,
   }),
 };

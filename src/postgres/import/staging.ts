@@ -50,12 +50,19 @@ export async function createStaging(workspace: Workspace): Promise<Staging> {
       .join(""),
   ]);
   const rows = Object.fromEntries(tables.map((table) => [table, 0])) as Staging["rows"];
-  let gathered = new Map<StagedTable, string>();
+  /** Rows as text since the last `keepUp`, and then as bytes, which the garbage collector need not copy. */
+  const added = new Map<StagedTable, string>();
+  let gathered = new Map<StagedTable, Buffer[]>();
   let characters = 0;
   let sending: Promise<void> = Promise.resolve();
 
-  async function copyAll(batches: Map<StagedTable, string>): Promise<void> {
-    for (const [table, text] of batches) await workspace.copy(table, text);
+  async function copyAll(batches: Map<StagedTable, Buffer[]>): Promise<void> {
+    for (const [table, parts] of batches) await workspace.copy(table, Buffer.concat(parts).toString());
+  }
+
+  function gather(): void {
+    for (const [table, text] of added) gathered.set(table, [...(gathered.get(table) ?? []), Buffer.from(text)]);
+    added.clear();
   }
 
   async function send(): Promise<void> {
@@ -72,14 +79,16 @@ export async function createStaging(workspace: Workspace): Promise<Staging> {
     add(table, line, cells) {
       let text = String(line);
       for (const cell of cells) text += `\t${copyText(cell)}`;
-      gathered.set(table, `${gathered.get(table) ?? ""}${text}\n`);
+      added.set(table, `${added.get(table) ?? ""}${text}\n`);
       characters += text.length;
       rows[table]++;
     },
     async keepUp() {
+      gather();
       if (characters >= COPY_CHARACTERS) await send();
     },
     async finish() {
+      gather();
       await send();
       await sending;
       await workspace.run([`analyze ${tables.map((table) => `work.${table}`).join()}`]);

@@ -125,13 +125,29 @@ export function mergeRepeats(table: RecordKind, identity: string[], fields: stri
     where ${identity.map((column) => `s.${column} = merged.${column}`).join(" and ")}`;
 }
 
-/** Fails the last rows of each group that would take it past a limit. `held` is SQL for how many `g` already has. */
-export function failPastLimit(table: RecordKind, group: string, held: string, limit: number, verdict: string): string {
+interface GroupLimit {
+  limit: number;
+  verdict: keyof typeof FAILURES;
+  /** The plan's columns that make a group, `g`. */
+  group: string;
+  /** SQL for how many rows `g` already has. */
+  held: string;
+  /** SQL that picks out the rows whose groups could be at fault, where that saves counting the others. */
+  suspect?: string;
+}
+
+/** Fails the last rows of each group that would take it past a limit. */
+export function failPastLimit(
+  table: RecordKind,
+  { limit, verdict, group, held, suspect = "true" }: GroupLimit,
+): string {
   return /* sql */ `
     with full_groups as materialized (
       select * from (
         select g.*, ${limit} - ${held} as room
-        from (select ${group}, count(*) as added from work.${table}_plan where verdict is null group by ${group}) g
+        from (
+          select ${group}, count(*) as added from work.${table}_plan where verdict is null and ${suspect} group by ${group}
+        ) g
       ) sized where added > room
     )
     update work.${table}_plan set verdict = '${verdict}' where exists (select from full_groups) and line in (
