@@ -9,6 +9,7 @@ import { MIGRATIONS } from "../dist/postgres/migrations/index.js";
 import { write } from "../dist/postgres/write.js";
 import {
   createDatabase,
+  eventually,
   freePort,
   hasPgBouncer,
   hasPostgres,
@@ -262,6 +263,17 @@ describe.skipIf(!hasPostgres)("a server that fails", () => {
     });
     await expect(cut).rejects.toMatchObject(unavailable);
     await recovers(database);
+  });
+
+  test("that is out of connections refuses new calls, says why, and serves the sessions that it has", async () => {
+    await server.query(`create role limited login password '${password}' connection limit 1`);
+    const { logger, lines } = recordLogs();
+    const url = server.url.replace("//postgres", "//limited");
+    const database = closing(await eventually(() => connectPostgres(url, logger)));
+    await recovers(database);
+    await expect(database.query(one.text)).rejects.toMatchObject(unavailable);
+    expect(await database.run(statement("select 1 one from pg_sleep(0.6)"), [])).toEqual([{ one: 1 }]);
+    expect(lines.join()).toContain("too many connections");
   });
 
   test("can be closed while frozen", async () => {

@@ -6,13 +6,17 @@ import type { Deployment } from "./deployment.js";
 
 /** Calls a route that has no path parameters, with the server key. A refusal becomes the command's error. */
 export async function callRoute<R extends Route>(
-  { url, serverKey }: Deployment,
+  { url, serverKey, tenant = "default" }: Deployment & { tenant?: string },
   { method, path }: R,
   body?: Part<R, "body">,
 ): Promise<Part<R, "response">> {
   const response = await fetch(url + path, {
     method,
-    headers: { authorization: `Bearer ${serverKey}`, "content-type": "application/json" },
+    headers: {
+      authorization: `Bearer ${serverKey}`,
+      "fanline-tenant": encodeURIComponent(tenant),
+      "content-type": "application/json",
+    },
     body: JSON.stringify(body),
   }).catch(({ cause }) => {
     throw new SetupError(`The server at ${url} did not answer: ${causeOf(cause)}.`);

@@ -19,7 +19,7 @@ export interface Breaker {
   readonly isOpen: boolean;
   /** Rejects with the Problem `unavailable` if the breaker is open, opens meanwhile, or the deadline passes. */
   guard<Result>(work: (call: Call) => Promise<Result>, deadlineMs?: number): Promise<Result>;
-  /** Reports a lost connection, and gives the error for its caller. */
+  /** Reports a call that failed through no fault of its own, and gives the error for its caller. */
   lost(cause: unknown): Problem;
   stop(): void;
 }
@@ -61,6 +61,7 @@ export function createBreaker({ name, logger, patienceMs, probe, disconnect }: B
   let probing = false;
   let stopped = false;
   let loggedCause = "";
+  let lastLoss = "";
 
   function abandon(call: Waiting, problem: Problem): void {
     waiting.delete(call);
@@ -130,7 +131,9 @@ export function createBreaker({ name, logger, patienceMs, probe, disconnect }: B
     },
     lost(cause) {
       if (!isOpen) {
-        logger.debug(`A connection to ${name} failed: ${causeOf(cause)}`);
+        // Some failures, such as a full disk or too many connections, never open the breaker.
+        if (causeOf(cause) !== lastLoss) logger.warn(`A call to ${name} failed: ${causeOf(cause)}`);
+        lastLoss = causeOf(cause);
         void sendProbe();
       }
       return outOfReach();

@@ -27,16 +27,19 @@ export const INDEX_PLANS = `set jit = off; set enable_seqscan = off; set enable_
   set plan_cache_mode = force_generic_plan;`;
 export const DEFAULT_PLANS = "set jit = off; reset enable_seqscan; reset enable_bitmapscan; reset plan_cache_mode;";
 
-/** SQLSTATEs of a server that can't serve now: connection, resources, shutdown, timeout, I/O, demoted to a standby. */
-const CANNOT_SERVE = /^(08|53|57|58030|25P03|25006)/;
+/** SQLSTATEs after which only a new session can help: a broken one, a shutdown, a primary that is now a standby. */
+const SESSION_LOST = /^(08|57P|25P03|25006)/;
+/** SQLSTATEs of a server that can't serve just now: it is out of some resource, took too long, or has a bad disk. */
+const CANNOT_SERVE = /^(53|57014|58030)/;
 
 export function createDatabase({ requests, background, breaker, interrupt, close }: Driver): Database {
   const { guard, lost } = breaker;
 
   function translate(error: unknown, session: Session): unknown {
     if (!(error instanceof pg.DatabaseError)) return session.lost ? lost(error) : error;
-    if (!CANNOT_SERVE.test(error.code ?? "")) return error;
-    session.lost = true;
+    if (SESSION_LOST.test(error.code ?? "")) session.lost = true;
+    else if (!CANNOT_SERVE.test(error.code ?? "")) return error;
+    lost(error);
     return new Problem("unavailable", `PostgreSQL can't serve the request: ${error.message}.`);
   }
 

@@ -33,7 +33,7 @@ function unindex(posts: string): string {
 }
 
 /** Tables whose rows belong to the account in the column `account`, and that nothing else counts or caches. */
-const OWN_TABLES = ["hidden", "markers", "signals"];
+const OWN_TABLES = ["hidden", "markers", "signals", "imported_posts"];
 const TENANT_TABLES = ["post_counts", "post_signals", "ranking_models", "ranking_settings"];
 
 /**
