@@ -4,9 +4,12 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, expect, test } from "vitest";
+import { timeMsOf } from "../dist/core/positions.js";
 import { announceServer, FolderInUseError, runningServer, serverKeyOf } from "../dist/postgres/embedded/data-folder.js";
 import { openEmbedded } from "../dist/postgres/embedded/open.js";
 import { keepUp } from "../dist/postgres/embedded/upkeep.js";
+import { readBounds } from "../dist/postgres/log.js";
+import { checkSchema } from "../dist/postgres/migrate.js";
 import { closing, exitOf, killed, recordLogs, silent, spawnModule, testFolder } from "./support/storage.js";
 
 const modeOf = (path) => statSync(path).mode & 0o777;
@@ -87,6 +90,13 @@ describe("the embedded engine", () => {
     await killed(child);
     expect(readdirSync(folder)).toContain("postgres.unfinished");
     expect(await closing(await openEmbedded(folder, silent)).query("select 1 one")).toEqual([{ one: 1 }]);
+  });
+
+  test("a new folder has the schema, and a log that begins now", async () => {
+    const beforeMs = Date.now();
+    const database = closing(await openEmbedded(testFolder(), silent));
+    await checkSchema(database, []);
+    expect(timeMsOf((await readBounds(database)).head)).toBeGreaterThanOrEqual(beforeMs);
   });
 
   test("refuses data from another PGlite, and leaves it as it was", async () => {

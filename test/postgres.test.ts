@@ -135,6 +135,7 @@ for (const [name, { available, open }] of Object.entries(engines)) {
     });
 
     test("migrates once, and installs a write that is new", async () => {
+      await database.query("drop schema if exists fanline cascade");
       await expect(checkSchema(database, [])).rejects.toThrow("fanline migrate");
       expect(await migrate(database, [])).toBe(MIGRATIONS.length);
       await expect(checkSchema(database, [noop])).rejects.toThrow("fanline migrate");

@@ -1,7 +1,7 @@
 /** Brings the schema `fanline` up to this build: its migrations in order, the job queue's tables, and a function for each write. */
 import pg from "pg";
 import { SetupError } from "../core/settings.js";
-import type { Database, Sql } from "./database.js";
+import type { Database, Sql, Transaction } from "./database.js";
 import { MIGRATIONS } from "./migrations/index.js";
 import { installQueue } from "./queue.js";
 import type { Write } from "./write.js";
@@ -57,29 +57,32 @@ function explainRefusal(error: unknown): never {
   throw error;
 }
 
+/** For a caller that has the database to itself. */
+export async function applyMissing(sql: Omit<Transaction, "copy">, writes: Writes): Promise<number> {
+  const missing = await findMissing(sql, writes);
+  if (missing.version === 0) {
+    // "if not exists" would ask for the right to create schemas even when an administrator has made this one.
+    const schemas = await sql.query("select from pg_namespace where nspname = 'fanline'");
+    if (schemas.length === 0) await sql.script("create schema fanline");
+    await sql.script("create table fanline.migrations (version int primary key, applied timestamptz default now())");
+  }
+  const pending = MIGRATIONS.slice(missing.version);
+  for (const [index, migration] of pending.entries()) {
+    await sql.script(migration);
+    await sql.query("insert into fanline.migrations (version) values ($1)", [missing.version + index + 1]);
+  }
+  if (missing.queue) await installQueue(sql);
+  for (const { definition } of missing.writes) await sql.script(definition);
+  return pending.length;
+}
+
 /** Gives the number of migrations applied. All or nothing, and safe when several processes start at once. */
 export async function migrate(database: Database, writes: Writes): Promise<number> {
   if (isCurrent(await findMissing(database, writes).catch(explainRefusal))) return 0;
   return database
     .transaction(async (sql) => {
       await sql.script(LOCK);
-      const missing = await findMissing(sql, writes);
-      if (missing.version === 0) {
-        // "if not exists" would ask for the right to create schemas even when an administrator has made this one.
-        const schemas = await sql.query("select from pg_namespace where nspname = 'fanline'");
-        if (schemas.length === 0) await sql.script("create schema fanline");
-        await sql.script(
-          "create table fanline.migrations (version int primary key, applied timestamptz default now())",
-        );
-      }
-      const pending = MIGRATIONS.slice(missing.version);
-      for (const [index, migration] of pending.entries()) {
-        await sql.script(migration);
-        await sql.query("insert into fanline.migrations (version) values ($1)", [missing.version + index + 1]);
-      }
-      if (missing.queue) await installQueue(sql);
-      for (const { definition } of missing.writes) await sql.script(definition);
-      return pending.length;
+      return applyMissing(sql, writes);
     })
     .catch(explainRefusal);
 }

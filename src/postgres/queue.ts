@@ -38,7 +38,7 @@ function adapt(sql: Sql): Db {
   };
 }
 
-export async function installQueue(sql: Transaction): Promise<void> {
+export async function installQueue(sql: Pick<Transaction, "script">): Promise<void> {
   await sql.script(unwrapped((await loadPgBoss()).getConstructionPlans(SCHEMA, { createSchema: false })));
 }
 

@@ -3,7 +3,7 @@ import { existsSync, fsyncSync } from "node:fs";
 import { mkdir, open, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type Extension, PGlite } from "@electric-sql/pglite";
-import { ENGINE_VERSION, loadTemplate } from "./template.js";
+import { AFTER_LOADING, ENGINE_VERSION, loadTemplate } from "./template.js";
 
 /** The parts of Emscripten's file system that its types leave out. */
 interface NodeFs {
@@ -91,6 +91,7 @@ export async function startEngine(folder: string, onFatal: (message: string) => 
   await mkdir(folder, { mode: 0o700 });
   await writeFile(join(folder, VERSION_FILE), `${ENGINE_VERSION}\n`);
   const engine = await start(await loadTemplate());
+  await engine.exec(AFTER_LOADING);
   await syncTree(folder);
   await rm(unfinished);
   await sync(dirname(folder));
