@@ -1,0 +1,52 @@
+/** Names, counts, times and logs each request. A route is known by its operation id, so no label or line holds a user's text. */
+import type { FastifyInstance, onResponseHookHandler } from "fastify";
+import type { Logger } from "pino";
+import { Counter, Histogram, type Registry } from "prom-client";
+
+const BUCKET_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10];
+
+/** Covers the routes that are added after it. */
+export function watchRequests(app: FastifyInstance, registry: Registry, logger: Logger): void {
+  const uncounted = new Map<string, Map<number, number>>();
+  const durations = new Histogram({
+    name: "fanline_http_request_duration_seconds",
+    help: "Time from a request's arrival to the end of its response.",
+    labelNames: ["route"],
+    buckets: BUCKET_SECONDS,
+    registers: [registry],
+  });
+  new Counter({
+    name: "fanline_http_requests_total",
+    help: "Requests answered.",
+    labelNames: ["route", "status"],
+    registers: [registry],
+    collect() {
+      for (const [route, byStatus] of uncounted) {
+        for (const [status, count] of byStatus) this.inc({ route, status }, count);
+        byStatus.clear();
+      }
+    },
+  });
+
+  function recorderFor(route: string): onResponseHookHandler {
+    const labels = { route };
+    const byStatus = new Map<number, number>();
+    const logs = logger.isLevelEnabled("debug");
+    uncounted.set(route, byStatus);
+    return (request, { statusCode: status, elapsedTime: ms }, done) => {
+      durations.observe(labels, ms / 1000);
+      byStatus.set(status, (byStatus.get(status) ?? 0) + 1);
+      if (logs) request.log.debug({ route, status, ms }, "A request was answered");
+      done();
+    };
+  }
+
+  durations.zero({ route: "getFeed" });
+  app.addHook("onRequest", (request, reply, done) => {
+    reply.header("x-request-id", request.id);
+    done();
+  });
+  app.addHook("onRoute", (route) => {
+    if (route.schema?.operationId) route.onResponse = recorderFor(route.schema.operationId);
+  });
+}
