@@ -41,7 +41,5 @@ export class Tally {
   readsWithSql = 0;
   degradedReads = 0;
   rebuilds = 0;
-  /** Ids written to timelines. */
-  deliveries = 0;
   streams = 0;
 }

@@ -129,7 +129,13 @@ export async function withServerKey(settings: Settings): Promise<Settings> {
 /** To standard error, since some commands print their result. */
 export function createLogger({ logLevel }: Settings): Logger {
   return pino(
-    { level: logLevel, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime },
+    {
+      level: logLevel,
+      formatters: { level: (level) => ({ level }) },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      // A database error's other fields may quote users' text.
+      serializers: { err: (error) => ({ message: error?.message, code: error?.code, stack: error?.stack }) },
+    },
     process.stderr,
   );
 }

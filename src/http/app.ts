@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import cors from "@fastify/cors";
-import Fastify, { type FastifyBaseLogger, type FastifyInstance } from "fastify";
+import Fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from "fastify";
 import { LIMITS } from "../contract/limits.js";
 import { Problem } from "../contract/problems.js";
 import { invalid } from "../contract/validate.js";
@@ -8,6 +8,7 @@ import type { Engine } from "../engine.js";
 import type { Live } from "../feeds/live.js";
 import type { Ranker } from "../feeds/ranked/ranker.js";
 import { sendError } from "./errors.js";
+import { addMetrics } from "./metrics/index.js";
 import { serveDocumentation } from "./openapi.js";
 import { createRouter } from "./router.js";
 import { addAccountRoutes } from "./routes/accounts.js";
@@ -35,7 +36,7 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   let requests = 0;
   const app = Fastify({
     loggerInstance: engine.logger as FastifyBaseLogger,
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     genReqId: () => `${process}-${++requests}`,
     bodyLimit: LIMITS.bodyBytes,
     trustProxy: trustProxy.length > 0 && trustProxy,
@@ -57,12 +58,13 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   await app.register(cors, {
     origin: corsOrigins.includes("*") ? "*" : corsOrigins,
     methods: ["GET", "POST", "PUT", "PATCH", "DELETE"],
-    exposedHeaders: "Retry-After",
+    exposedHeaders: "Retry-After, X-Request-Id",
     maxAge: PREFLIGHT_SECONDS,
   });
   await serveDocumentation(app);
 
   const router = createRouter(app, engine);
+  addMetrics(router, engine, app);
   addAccountRoutes(router, engine);
   addPostRoutes(router, engine);
   addFeedRoutes(router, engine, services);

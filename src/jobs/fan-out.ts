@@ -35,7 +35,7 @@ export async function fanOut(engine: Engine, store: TimelineStore, buckets: numb
   const from = [...ceilings.values()].reduce(earlier, head);
   const stretch = from < head ? await readStretch(database, from) : undefined;
   let sent = 0;
-  let advanced = false;
+  const deliveries = new Map<number, number>();
 
   if (stretch?.epoch === epoch && stretch.groups[0] && stretch.groups[0].previous <= from) {
     const { pushes, to } = pushesIn(stretch.groups, from, Math.min(STRETCH_DELIVERIES, settings.fanoutRate));
@@ -57,17 +57,16 @@ export async function fanOut(engine: Engine, store: TimelineStore, buckets: numb
           .append(bucket, { epoch, from: ceiling, to, seen: later(seen, to), idsByReader })
           .catch((error) => void failures.push(error));
         if (written === undefined) continue;
-        advanced = true;
         progress.set(bucket, to);
-        engine.tally.deliveries += written;
+        deliveries.set(bucket, written);
       }
     }
     await Promise.all(Array.from({ length: APPENDS_AT_ONCE }, appendDue));
   }
 
-  await recordProgress(database, progress);
+  await recordProgress(database, progress, deliveries);
   // A shard that is down must not slow the others, so its failure counts only when nothing else got done.
-  if (failures.length > 0 && !advanced) throw failures[0];
+  if (failures.length > 0 && deliveries.size === 0) throw failures[0];
   return { sent, behind: [...progress.values()].some((position) => position < head) };
 }
 

@@ -49,11 +49,18 @@ export async function resign(sql: Sql, worker: string): Promise<void> {
   await sql.query("delete from fanline.workers where id = $1", [worker]);
 }
 
-export async function recordProgress(sql: Sql, positions: Map<number, Position>): Promise<void> {
+/** Deliveries are totalled here so that any process can report those of workers, which open no port. */
+export async function recordProgress(
+  sql: Sql,
+  positions: Map<number, Position>,
+  deliveries: Map<number, number>,
+): Promise<void> {
+  const buckets = [...positions.keys()];
   await sql.query(
-    `insert into fanline.fanout_progress as p select * from unnest($1::int[], $2::bigint[]) order by 1
-    on conflict (bucket) do update set position = excluded.position where p.position <> excluded.position`,
-    [[...positions.keys()], [...positions.values()]],
+    `insert into fanline.fanout_progress as p select * from unnest($1::int[], $2::bigint[], $3::int[]) order by 1
+    on conflict (bucket) do update set position = excluded.position, deliveries = p.deliveries + excluded.deliveries
+    where p.position <> excluded.position or excluded.deliveries > 0`,
+    [buckets, [...positions.values()], buckets.map((bucket) => deliveries.get(bucket) ?? 0)],
   );
 }
 

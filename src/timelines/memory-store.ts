@@ -15,6 +15,8 @@ interface Stored {
 
 const MAX_BYTES = 256 * 2 ** 20;
 const MAX_TIMELINES = 50_000;
+/** What a timeline takes, beyond its ids. */
+const TIMELINE_BYTES = 200;
 
 /** Timelines in the process, for the embedded mode. */
 export function createMemoryStore(limits: TimelineLimits): TimelineStore {
@@ -103,6 +105,12 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
 
     async dropBucket(number) {
       buckets.delete(number);
+    },
+
+    async memory() {
+      let bytes = 0;
+      for (const { ids } of timelines.values()) bytes += TIMELINE_BYTES + POSITION_BYTES * ids.length;
+      return [{ server: "embedded", bytes, limitBytes: 0 }];
     },
   };
 }

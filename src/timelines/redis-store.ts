@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { MAX_POSITION, type Position, packPositions, unpackPositions } from "../core/positions.js";
 import { clip } from "../core/runs.js";
 import type { Redis } from "../redis/redis.js";
-import { APPEND, DELETE, EXTEND, FETCH, GET, INSTALL } from "./scripts.js";
-import { bucketOf, type TimelineLimits, type TimelineStore, trimmedLength } from "./store.js";
+import { APPEND, DELETE, EXTEND, FETCH, GET, INSTALL, MEMORY } from "./scripts.js";
+import { BUCKETS, bucketOf, type TimelineLimits, type TimelineStore, trimmedLength } from "./store.js";
 
 /** The braces put a bucket and its timelines in one slot of a Cluster. */
 type BucketKey = `fanline:{${number}}:bucket`;
@@ -83,6 +83,18 @@ export function createRedisStore(redis: Redis, limits: TimelineLimits): Timeline
 
     async dropBucket(bucket) {
       await redis.run(DELETE, [bucketKey(bucket)], []);
+    },
+
+    async memory() {
+      const replies = await Promise.all(
+        Array.from({ length: BUCKETS }, (_, bucket) => redis.run<Buffer[] | null>(MEMORY, [bucketKey(bucket)], [])),
+      );
+      const byServer = new Map(replies.flatMap((reply) => (reply ? [[String(reply[0]), reply] as const] : [])));
+      return [...byServer].map(([server, [, used, most]]) => ({
+        server,
+        bytes: Number(used),
+        limitBytes: Number(most),
+      }));
     },
   };
 }

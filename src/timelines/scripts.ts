@@ -129,5 +129,12 @@ export const APPEND = script(/* lua */ `${PRELUDE}${PUSH}
   return written
 `);
 
+/** Describes the server that holds KEYS[1], if it allows INFO. */
+export const MEMORY = script(/* lua */ `
+  local info = redis.pcall('INFO', 'server', 'memory')
+  if type(info) ~= 'string' then return false end
+  return {info:match('run_id:(%x%x%x%x%x%x%x%x)'), info:match('used_memory:(%d+)'), info:match('maxmemory:(%d+)')}
+`);
+
 export const GET = script("return redis.call('GET', KEYS[1])");
 export const DELETE = script("return redis.call('DEL', KEYS[1])");

@@ -52,6 +52,13 @@ export interface Delivery {
   idsByReader: ReadonlyMap<number, readonly Position[]>;
 }
 
+export interface StoreMemory {
+  server: string;
+  bytes: number;
+  /** 0 for no limit. */
+  limitBytes: number;
+}
+
 export interface TimelineStore {
   /** The newest `count` ids up to `upTo`. Reading keeps a timeline from going dormant, unless it is only a `peek`. */
   fetch(reader: number, upTo: Position, count: number, options?: { peek: boolean }): Promise<Timeline | undefined>;
@@ -66,6 +73,9 @@ export interface TimelineStore {
   append(bucket: number, delivery: Delivery): Promise<number | undefined>;
   /** Voids all of a bucket's timelines. */
   dropBucket(bucket: number): Promise<void>;
+
+  /** Of each server that holds timelines, and will say. */
+  memory(): Promise<StoreMemory[]>;
 }
 
 export interface TimelineLimits {

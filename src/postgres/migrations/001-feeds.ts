@@ -209,6 +209,7 @@ create table fanline.workers (
 -- How far fan-out has come in each bucket. For the status and for pruning only: ceilings live beside the timelines.
 create table fanline.fanout_progress (
   bucket int primary key,
-  position bigint not null
+  position bigint not null,
+  deliveries bigint not null
 ) with (fillfactor = 10);
 `;
