@@ -23,6 +23,7 @@ export interface CellReader {
 }
 
 const COPY_ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+const LONGEST_PADDING = 40;
 const STRAY_QUOTE = 'A quoted cell has text after its closing quote. Write a quote inside a cell as "".';
 const OPEN_QUOTE = "A quoted cell is never closed. Is the file truncated?";
 
@@ -32,6 +33,9 @@ function unescapeCopy(cell: string): string {
 
 export function createCellReader({ separator, copy }: Dialect): CellReader {
   const parser = new Papa.Parser({ delimiter: separator, newline: "\n" });
+  /** People type a space after the separator, and the parser would take the quote that follows for text. */
+  const literal = `\\u${separator.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const quotedCell = new RegExp(`(^|${literal}) {0,${LONGEST_PADDING}}("[^"]*(?:""[^"]*)*"?)`, "g");
   /** The lines of a row whose last cell is still open, and which of them opened that cell. */
   let open: Line[] = [];
   let openedAt = 0;
@@ -43,7 +47,9 @@ export function createCellReader({ separator, copy }: Dialect): CellReader {
       return { cells: separator === " " ? text.trim().split(/[ \t]+/) : text.split(separator), state: "closed" };
     }
     // The parser allows spaces after a closing quote only if a separator or a line break follows them.
-    const { data, errors } = parser.parse(`${text}\n`, 0, false) as Papa.ParseResult<string[]>;
+    const { data, errors } = parser.parse(`${text.replace(quotedCell, "$1$2")}\n`, 0, false) as Papa.ParseResult<
+      string[]
+    >;
     const cells = data[0] ?? [];
     const stray = errors.some(({ code }) => code === "InvalidQuotes");
     return {

@@ -102,7 +102,7 @@ function jsonRow({ number: line, text, ending, fault }: Line, kind: string | und
 
 function isJsonLines(sample: Line[]): boolean {
   const starts = sample.filter((line) => !isBlankOrComment(line)).map(({ text }) => text.trimStart());
-  if (/^(\[\s*(\{|$)|\{\s*$)/.test(starts[0] ?? "") && !starts[1]?.startsWith('{"')) {
+  if (/^(\[\s*(\{|$)|\{\s*$)/.test(starts[0] ?? "") && !/^\{".*\}$/.test(starts[1] ?? "")) {
     throw invalid("The file is one JSON document, not JSON Lines. For an array of records, try: jq -c '.[]'");
   }
   const objects = starts.filter((text) => /^\{\s*"/.test(text));

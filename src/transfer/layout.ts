@@ -21,8 +21,7 @@ interface Reading extends Dialect {
   rows: Cells[];
 }
 
-/** With a space after it, a separator may be followed by a quoted cell. */
-const SEPARATORS = ["\t", ", ", ",", "; ", ";", "|", " "];
+const SEPARATORS = ["\t", ",", ";", "|", " "];
 const NAMED_SEPARATORS: Record<string, string> = { tab: "\t", "\\t": "\t", space: " " };
 const HEADER_WITHIN_ROWS = 20;
 const EDGE_HEADER = /^(source|src|from|user|follower)(node|user)?(id)?,(target|dst|dest|trg|to|follow(ee|ing|ed|s))/;
@@ -141,10 +140,9 @@ function chooseReading(readings: Reading[], width: number): Reading {
   const score = (reading: Reading): number =>
     reading.rows.filter(({ cells }) => cells.length >= width && !others(reading).test(cells.slice(0, width).join("")))
       .length;
-  // A padded separator also splits on its first character, and is the better reading only if it does as well.
   const [best, ...rest] = readings.toSorted((a, b) => score(b) - score(a)) as [Reading, ...Reading[]];
   if (width === 1 || score(best) === 0) return readings.find(({ separator }) => separator === ",") ?? best;
-  const rival = rest.find((each) => score(each) === score(best) && each.separator[0] !== best.separator[0]);
+  const rival = rest.find((each) => score(each) === score(best));
   if (rival && best.separator !== "\t") {
     const both = [best, rival].map(({ separator }) => quote(separator)).join(" or ");
     throw invalid(`The cells could be separated by ${both}. Say which with --separator.`);

@@ -59,16 +59,15 @@ function widthFault({ cells }: Cells, { columns, header, separator }: Layout): s
 
 function rowOf(row: Cells, layout: Layout): Row {
   const record: Record<string, string | undefined> = { record: layout.kind };
-  let fault = row.fault ?? widthFault(row, layout);
+  const fault = row.fault ?? widthFault(row, layout);
   for (let at = 0; at < layout.columns.length; at++) {
     const field = layout.columns[at];
     const cell = row.cells[at];
     if (!field || !cell || cell === "\\N") continue;
     const bare = cell.trim();
-    if (bare !== cell && bare.startsWith('"') && field !== "text")
-      fault ??= "A space comes before a cell's opening quote.";
     // Spaces around a cell are padding, except in a post's text and inside quotes.
-    const value = bare === cell || field === "text" || row.text.includes(`"${cell}"`) ? cell : bare;
+    const value =
+      bare === cell || field === "text" || row.text.includes(`"${cell.replaceAll('"', '""')}"`) ? cell : bare;
     if (value !== "") record[field] = value;
   }
   // The unknown field keeps the row from being imported again before someone has mended it.

@@ -53,13 +53,15 @@ function identify({ tenant }: PlanOptions): string {
     ), numbered as (
       select *, coalesce(known, given, greatest(
           (ms << 20) + ${UPPER_HALF - 1},
-          max(given) over (moment rows between unbounded preceding and unbounded following),
+          max(given) over whole_moment,
           (select id from fanline.posts where tenant = ${tenant} and id >= ms << 20 and id < (ms + 1) << 20
             order by id desc limit 1)
-        ) + count(*) filter (where known is null and given is null and not repeated) over moment) as id
-      from found window moment as (partition by ms order by line)
+        ) + count(*) filter (where known is null and given is null and not repeated) over moment) as id,
+        known is null and given is null and count(*) over whole_moment > 1 as tied
+      from found window moment as (partition by ms order by line),
+        whole_moment as (moment rows between unbounded preceding and unbounded following)
     )
-    select line, id, given, author, key, deleted, repeated, known is not null as known,
+    select line, id, given, author, key, deleted, repeated, tied, known is not null as known,
       case
         when repeated then 'repeat'
         when taken then 'id_taken'
@@ -127,15 +129,21 @@ function link({ tenant, update }: PlanOptions): string[] {
   ];
 }
 
-/** Posts that exist go first, since deleting a repost makes room for another; then each post after its parent. */
+/**
+ * Posts that exist go first, since deleting a repost makes room for another; then each post after its parent. Within
+ * that they go by author, as most indexes do. Posts that share a millisecond go by id instead, so that they keep the
+ * order of the file even if the import is killed and run again.
+ */
 function order({ tenant, update }: PlanOptions): string {
   return derive(
     "post_plan",
     /* sql */ `
-    select *, sum(cost) over (order by known desc, depth, id, line rows unbounded preceding) as place
+    select *, sum(cost) over (order by lane, id, line rows unbounded preceding) as place
     from (
       select s.line, p.id, p.author, p.known, s.key, s.digest, s.edited, s.deleted, s.type, s.text, s.media, s.data,
-        named.targets, coalesce(l.depth, 0) as depth,
+        named.targets,
+        case when p.known then -1 else (coalesce(l.depth, 0)::bigint << 32) + case when p.tied then 0 else p.author end end
+          as lane,
         case l.link when 'reply' then l.onto end as reply_to,
         case l.link when 'reply' then l.root end as thread,
         case l.link when 'repost' then l.onto end as repost_of,

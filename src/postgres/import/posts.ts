@@ -65,7 +65,8 @@ const OVERWRITE = /* sql */ `
   end if;`;
 
 const INSERT = /* sql */ `
-  stale := exists (select from $chunk where not c.known and (c.id >= w.at or not c.deleted and c.author = any(gone)));
+  stale := w.at <= any(id_) or gone <> '{}' and exists (
+    select from $chunk(author, known, deleted) where not c.known and not c.deleted and c.author = any(gone));
   exit inserting when stale;
   insert into fanline.posts
     (tenant, id, author, key, reply_to, thread, repost_of, edited, deleted, targets, type, text, media, data)
@@ -78,14 +79,17 @@ const INSERT = /* sql */ `
   get diagnostics added = row_count;
 
   insert into fanline.imported_posts (post, account, digest)
-  select c.id, c.author, c.digest from $chunk where not c.known and c.digest is not null;
+  select c.id, c.author, c.digest from $chunk(id, author, digest, known) where not c.known and c.digest is not null;
 
   insert into fanline.source_posts (post, source, type)
   select c.id, unnest(c.author || c.targets::int[]), $type
-  from $chunk where not c.known and not c.deleted and c.reply_to is null;
+  from $chunk(id, author, targets, type, known, deleted, reply_to, repost_of)
+  where not c.known and not c.deleted and c.reply_to is null;
   rewritten := rewritten or found;
   applied := applied + added;
-  ${countLinks("$chunk where not c.known and not c.deleted", 1)}`.replaceAll(
+  if 0 < any(reply_to_ || repost_of_) then
+    ${countLinks("$chunk(author, known, deleted, reply_to, repost_of) where not c.known and not c.deleted", 1)}
+  end if;`.replaceAll(
   "$type",
   "coalesce(c.type, case when c.reply_to is not null then 'reply' when c.repost_of is not null then 'repost' else 'post' end)",
 );

@@ -70,12 +70,14 @@ interface ChunkSource {
 }
 
 /**
- * The body selects from `$chunk`, as `c`, and has each column `x` as the array `x_` too. It adds to `applied`,
- * and may set `stale`. `numbers` is its to use, and `gone` is for `findErased`.
+ * The body selects from `$chunk`, as `c`, or more cheaply from just some columns, `$chunk(x, y)`. It has each column
+ * `x` as the array `x_` too. It adds to `applied`, and may set `stale`. `numbers` is its to use, and `gone` is for
+ * `findErased`.
  */
 export function chunkWrite({ name, columns, declare = "", body }: ChunkSource): Write<Chunk, ChunkResult> {
   const names = Object.keys(columns);
-  const arrays = names.map((column) => `${column}_`).join();
+  const arraysOf = (some: string[]): string => some.map((column) => `${column}_`).join();
+  const rowsOf = (some: string[]): string => `unnest(${arraysOf(some)}) c (${some.join()})`;
   const gathered = names.map((column) => `array_agg(${column}::${columns[column]})`).join();
   return write({
     name: `import_${name}`,
@@ -85,9 +87,9 @@ export function chunkWrite({ name, columns, declare = "", body }: ChunkSource): 
     body: /* sql */ `
       exit write when not exists (select from fanline.tenants where number = w.tenant and name is not null);
       execute format('select ${gathered} from fanline.%I where place > $1 and place <= $2 and verdict is null', w.plan)
-        into ${arrays} using w.after, w.upto;
+        into ${arraysOf(names)} using w.after, w.upto;
       <<chunk>> begin
-        ${body.replaceAll("$chunk", `unnest(${arrays}) c (${names.join()})`)}
+        ${body.replaceAll(/\$chunk(?:\((.*?)\))?/g, (_, some?: string) => rowsOf(some?.split(", ") ?? names))}
       end;
       result := json_build_object('applied', applied, 'stale', stale);`,
   });
