@@ -14,8 +14,7 @@ const WORDS = ["harbour", "lantern", "orchard", "granite", "compass"];
 
 function historyOf(written, others) {
   const posts = written.map(({ author, atMs, type = "post", media = false, text = "" }) => ({
-    createdMs: atMs,
-    content: contentOf(author, type, media, text),
+    content: contentOf(atMs, author, type, media, text),
     sources: [author],
   }));
   const posted = written.map(({ author, atMs }, subject) => ({ kind: "post", atMs, account: author, subject }));
@@ -49,14 +48,13 @@ test("no feature sees the future: a query is the same with everything from its m
       const history = randomHistory(seed);
       const events = eventsOf(history);
       const withoutFuture = events.flatMap((event) => {
-        const posts = history.posts.filter(({ createdMs }) => createdMs < event.atMs);
+        const posts = history.posts.filter(({ content }) => content.createdMs < event.atMs);
         return [...replay({ posts, steps: history.steps.filter(({ atMs }) => atMs < event.atMs) }, [event])];
       });
       expect([...replay(history, events)]).toEqual(withoutFuture);
 
-      for (const { features } of withoutFuture.flatMap(({ candidates }) => candidates)) {
-        expect(Object.keys(features).join()).toBe(FEATURES.join());
-        for (const name of FEATURES) if (features[name] !== 0) varied.add(name);
+      for (const { vector } of withoutFuture.flatMap(({ candidates }) => candidates)) {
+        for (const [index, name] of FEATURES.entries()) if (Math.abs(vector[index]) > 0) varied.add(name);
       }
     }),
     { seed: 5, numRuns: 10 },

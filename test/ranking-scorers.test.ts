@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { formulaScorer } from "fanline";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { loadHistory } from "../dist/postgres/ranking/history.js";
+import { named } from "../dist/ranking/features.js";
 import { guarded } from "../dist/ranking/guarded.js";
 import { historyOf } from "../dist/ranking/history.js";
 import { replay } from "../dist/ranking/replay.js";
@@ -97,7 +98,7 @@ describe("a library user's scorer", () => {
     const subject = history.posts.findLastIndex(({ sources }) => sources.length > 0);
     const [query] = replay(history, [{ kind: "reaction", atMs: Date.now(), account, subject }]);
     expect(served).toHaveLength(4);
-    expect(served).toEqual(query.candidates.map(({ features }) => features));
+    expect(served).toEqual(query.candidates.map(({ vector }) => named(vector)));
   });
 });
 

@@ -17,74 +17,94 @@ export const TYPE_RUN = 3;
 export const RECOMMENDATION_GAP = 4;
 /** How far down the mix of types may reach, so that a rare type doesn't jump the whole queue. */
 const TYPE_REACH = 10;
+/** To be due takes over two thirds of the waiting posts. A runner-up has at most half, so can't be until a quarter are placed. */
+const RECOUNT_SHARE = 0.75;
 const FIRST_EXPLORED_PLACE = 11;
 const PLACES_PER_EXPLORED = 20;
 
 /** `posts` are newest first, which settles ties. What was seen comes after all that was not. */
 export function arrange<Post extends Placeable>(posts: Post[], random: () => number): Post[] {
-  const byScore = posts.toSorted((a, b) => b.score - a.score);
-  const placed: Post[] = [];
+  // The best is last, where taking it out is cheap.
+  const byScore = posts.toSorted((a, b) => b.score - a.score).reverse();
+  const line = new Line<Post>();
   for (const seen of [false, true]) {
     const waiting = byScore.filter((post) => post.seen === seen);
-    placeAll(waiting, placed, random);
+    placeAll(waiting, line, random);
   }
-  return placed;
+  return line.posts;
 }
 
-function placeAll<Post extends Placeable>(waiting: Post[], placed: Post[], random: () => number): void {
-  const left = new Map<number, number>();
-  for (const { author } of waiting) left.set(author, (left.get(author) ?? 0) + 1);
-  const mostByOne = Math.max(...left.values());
+/** The posts that are placed, and the runs that they end in. */
+class Line<Post extends Placeable> {
+  readonly posts: Post[] = [];
+  author = 0;
+  authorRun = 0;
+  type = "";
+  typeRun = 0;
+  sinceRecommendation = 0;
 
+  add(post: Post): void {
+    this.posts.push(post);
+    this.authorRun = post.author === this.author ? this.authorRun + 1 : 1;
+    this.typeRun = post.type === this.type ? this.typeRun + 1 : 1;
+    this.sinceRecommendation = post.recommended ? 0 : this.sinceRecommendation + 1;
+    this.author = post.author;
+    this.type = post.type;
+  }
+}
+
+function placeAll<Post extends Placeable>(waiting: Post[], line: Line<Post>, random: () => number): void {
+  let leader = { author: 0, count: 0 };
+  let recountAt = waiting.length;
   while (waiting.length > 0) {
-    const mayDominate = mostByOne > AUTHOR_RUN * (waiting.length - mostByOne);
-    const due = mayDominate ? authorDue(left, waiting.length, placed) : undefined;
-    const exploring = placed.length % PLACES_PER_EXPLORED === FIRST_EXPLORED_PLACE;
-    const from = exploring ? Math.floor(random() * waiting.length) : 0;
-    const [post] = waiting.splice(choose(waiting, placed, due, from), 1) as [Post];
-    placed.push(post);
-    const count = (left.get(post.author) as number) - 1;
-    if (count === 0) left.delete(post.author);
-    else left.set(post.author, count);
+    if (waiting.length <= recountAt) {
+      leader = mostFrequentAuthor(waiting);
+      recountAt = Math.floor(RECOUNT_SHARE * waiting.length);
+    }
+    const run = leader.author === line.author ? line.authorRun : 0;
+    const due = isDue(leader.count, waiting.length - leader.count, run) ? leader.author : undefined;
+    const exploring = line.posts.length % PLACES_PER_EXPLORED === FIRST_EXPLORED_PLACE;
+    const from = exploring ? Math.floor(random() * waiting.length) : waiting.length - 1;
+    const index = choose(waiting, line, due, from);
+    line.add(waiting[index] as Post);
+    if (line.author === leader.author) leader.count--;
+    for (let at = index + 1; at < waiting.length; at++) waiting[at - 1] = waiting[at] as Post;
+    waiting.pop();
   }
 }
 
-/** The index of the next post: the first from `from` on, wrapping round, that keeps the most rules. */
-function choose(waiting: Placeable[], placed: Placeable[], due: number | undefined, from: number): number {
-  const last = placed.at(-1);
-  const tiredAuthor = runOf(placed, AUTHOR_RUN, ({ author }) => author === last?.author) === AUTHOR_RUN;
-  const tiredType = runOf(placed, TYPE_RUN, ({ type }) => type === last?.type) === TYPE_RUN;
-  const mayRecommend = runOf(placed, RECOMMENDATION_GAP, ({ recommended }) => !recommended) === RECOMMENDATION_GAP;
-
+/** The index of the next post: the first from `from` down, wrapping round, that keeps the most rules. */
+function choose(waiting: Placeable[], line: Line<Placeable>, due: number | undefined, from: number): number {
   let keepsAuthorRule: number | undefined;
   let keepsShare: number | undefined;
   for (let step = 0; step < waiting.length && (keepsShare === undefined || step < TYPE_REACH); step++) {
-    const index = (from + step) % waiting.length;
+    const index = step <= from ? from - step : from - step + waiting.length;
     const { author, type, recommended } = waiting[index] as Placeable;
-    if (due === undefined ? tiredAuthor && author === last?.author : author !== due) continue;
+    if (due === undefined ? author === line.author && line.authorRun >= AUTHOR_RUN : author !== due) continue;
     keepsAuthorRule ??= index;
-    if (recommended && !mayRecommend) continue;
+    if (recommended && line.sinceRecommendation < RECOMMENDATION_GAP) continue;
     keepsShare ??= index;
-    if (!tiredType || type !== last?.type) return index;
+    if (line.typeRun < TYPE_RUN || type !== line.type) return index;
   }
   return keepsShare ?? keepsAuthorRule ?? from;
 }
 
-/**
- * The author who must come next, because one more post by anyone else would leave too few to break up their runs.
- * An author with too many posts for any order to break up is not hurried.
- */
-function authorDue(left: Map<number, number>, total: number, placed: Placeable[]): number | undefined {
-  for (const [author, count] of left) {
-    const excess = count - AUTHOR_RUN * (total - count);
-    if (excess > 0 && excess + runOf(placed, AUTHOR_RUN, (post) => post.author === author) <= AUTHOR_RUN) return author;
+function mostFrequentAuthor(posts: Placeable[]): { author: number; count: number } {
+  const counts = new Map<number, number>();
+  let most = { author: 0, count: 0 };
+  for (const { author } of posts) {
+    const count = (counts.get(author) ?? 0) + 1;
+    counts.set(author, count);
+    if (count > most.count) most = { author, count };
   }
-  return undefined;
+  return most;
 }
 
-/** How many of the last posts, up to `most`, are alike. */
-function runOf(placed: Placeable[], most: number, alike: (post: Placeable) => boolean): number {
-  let run = 0;
-  while (run < most && run < placed.length && alike(placed[placed.length - 1 - run] as Placeable)) run++;
-  return run;
+/**
+ * True when an author must come next, because one more post by anyone else would leave too few to break up their runs.
+ * An author with too many posts for any order to break up is not hurried.
+ */
+function isDue(own: number, others: number, run: number): boolean {
+  const excess = own - AUTHOR_RUN * others;
+  return excess > 0 && excess + run <= AUTHOR_RUN;
 }

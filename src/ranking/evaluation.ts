@@ -28,8 +28,8 @@ export function runTrial(history: History, weights: Weights): Trial {
   const orders = Object.entries<Order>({
     latest: ({ ageMs }) => -ageMs,
     hot: ({ ageMs, engagedAccounts }) => (1 + engagedAccounts) / (ageMs / HOUR_MS + 2) ** 1.5,
-    formula: ({ features }) => formula.total(features),
-    learned: ({ features }) => learned.total(features),
+    formula: ({ vector }) => formula.total(vector),
+    learned: ({ vector }) => learned.total(vector),
   }) as [keyof typeof ndcg, Order][];
 
   let queries = 0;

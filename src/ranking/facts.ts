@@ -14,37 +14,31 @@ export const RECENT_ACTIONS = 200;
 export const READ_CHARACTERS = 400;
 export const WORD_BUCKETS = 4096;
 
+const NONE: readonly number[] = [];
 const KEPT_WORDS = 10;
 /** Short words are mostly grammar. Scripts without spaces are taken two characters at a time. */
 const WORD = /[\p{sc=Han}\p{sc=Katakana}]{2}|[\p{L}\p{N}\p{M}]{4,}/gu;
 
 export interface Content {
+  createdMs: number;
   author: number;
   type: string;
   hasMedia: boolean;
-  /** The buckets of its longest words. */
-  words: number[];
-}
-
-/** A reaction, a direct reply or a repost. */
-export interface Engagement {
-  account: number;
-  atMs: number;
+  /** The buckets of its longest words, one in each character. */
+  words: string;
 }
 
 export interface Activity {
-  /** Newest first. */
-  recent: Engagement[];
+  /** The time and then the account of each of its newest reactions, direct replies and reposts, newest first. */
+  recent: readonly number[];
   /** Each counts an account once. */
   impressions: number;
   clicks: number;
 }
 
-export interface ScoredFacts {
-  createdMs: number;
-  content: Content;
+/** It is flat because a page reads hundreds of these, and following pointers would be most of the cost. */
+export interface ScoredFacts extends Content, Activity {
   engagements: number;
-  activity: Activity;
 }
 
 /** Actions of one millisecond are ordered by this list, so that serving and training keep the same ones. */
@@ -57,18 +51,40 @@ export interface Action {
   /** The account that was visited, or the author of the post. */
   target: number;
   /** The post that was written or acted on; a visit has none. */
-  post: Pick<ScoredFacts, "createdMs" | "content"> | undefined;
+  post: Content | undefined;
 }
 
 export function isEngagement(kind: string): boolean {
   return kind === "reaction" || kind === "reply" || kind === "repost";
 }
 
-export function contentOf(author: number, type: string, hasMedia: boolean, text: string): Content {
+export type ContentFields = [author: number, type: string, hasMedia: boolean, text: string];
+
+export function contentOf(createdMs: number, ...[author, type, hasMedia, text]: ContentFields): Content {
   const words = [...new Set(text.slice(0, READ_CHARACTERS).toLowerCase().match(WORD))].sort(
     (a, b) => b.length - a.length,
   );
-  return { author, type, hasMedia, words: words.slice(0, KEPT_WORDS).map(bucketOf) };
+  return { createdMs, author, type, hasMedia, words: String.fromCharCode(...words.slice(0, KEPT_WORDS).map(bucketOf)) };
+}
+
+/** Makes every `ScoredFacts`, so that they share one shape. */
+export function scoredFacts(
+  content: Content,
+  engagements: number,
+  { recent, impressions, clicks }: Activity,
+): ScoredFacts {
+  const { createdMs, author, type, hasMedia, words } = content;
+  return {
+    createdMs,
+    author,
+    type,
+    hasMedia,
+    words,
+    engagements,
+    recent: recent.length === 0 ? NONE : recent,
+    impressions,
+    clicks,
+  };
 }
 
 /** FNV-1a. */

@@ -1,6 +1,6 @@
 /** Turns stored rows into the history that `replay` plays. */
 import { newestFirst, timeMsOf } from "../core/positions.js";
-import { ACTION_KINDS, contentOf } from "./facts.js";
+import { ACTION_KINDS, type ContentFields, contentOf } from "./facts.js";
 import type { History, PastPost, Step } from "./replay.js";
 
 /** Each page is a JSON array of rows. */
@@ -14,7 +14,7 @@ type PostRow = [
   replyTo: string | null,
   repostOf: string | null,
   targets: number[],
-  ...content: Parameters<typeof contentOf>,
+  ...content: ContentFields,
 ];
 type StepRow = [kind: Step["kind"], atMs: number, account: number, subject: string];
 
@@ -38,10 +38,10 @@ export function historyOf(pages: HistoryPages): History {
   for (const { position, row } of rows) {
     const [id, replyTo, repostOf, targets, ...fields] = row;
     const createdMs = timeMsOf(position);
-    const content = contentOf(...fields);
+    const content = contentOf(createdMs, ...fields);
     if (repostOf === null) {
       indexes.set(id, posts.length);
-      posts.push({ createdMs, content, sources: replyTo === null ? [content.author, ...targets] : [] });
+      posts.push({ content, sources: replyTo === null ? [content.author, ...targets] : [] });
     }
     addStep("post", createdMs, content.author, id);
     addStep("reply", createdMs, content.author, replyTo);

@@ -13,12 +13,12 @@ import {
   RECENT_ACTIONS,
   RECENT_ENGAGEMENTS,
   type ScoredFacts,
+  scoredFacts,
 } from "./facts.js";
-import { type Features, featuresOf } from "./features.js";
+import { featuresOf, type Vector } from "./features.js";
 import { tasteOf } from "./taste.js";
 
 export interface PastPost {
-  createdMs: number;
   content: Content;
   /** Empty for a reply, which is in no feed. */
   sources: number[];
@@ -42,7 +42,7 @@ export interface History {
 export interface Query {
   atMs: number;
   /** Newest first. */
-  candidates: { features: Features; ageMs: number; engagedAccounts: number }[];
+  candidates: { vector: Vector; ageMs: number; engagedAccounts: number }[];
   /** The index of the candidate that the viewer engaged with. */
   chosen: number;
 }
@@ -66,10 +66,9 @@ export function eventsOf({ posts, steps }: History): Step[] {
 
 /** Gives a query for each of `events`, which are oldest first, whose post was among the viewer's candidates. */
 export function* replay({ posts, steps }: History, events: Step[]): Generator<Query> {
-  const states: PostState[] = posts.map(({ createdMs, content }, index) => {
-    const activity = { recent: [], impressions: 0, clicks: 0 };
-    return { index, createdMs, content, engagements: 0, activity, engaged: undefined };
-  });
+  const states: PostState[] = posts.map(({ content }, index) =>
+    Object.assign(scoredFacts(content, 0, { recent: [], impressions: 0, clicks: 0 }), { index, engaged: undefined }),
+  );
   const follows = new Map<number, Set<number>>();
   const actions = new Map<number, Action[]>();
   /** The posts of each source that has any in the window, oldest first. */
@@ -78,18 +77,18 @@ export function* replay({ posts, steps }: History, events: Step[]): Generator<Qu
   function play({ kind, atMs, account, subject }: Step): void {
     if (kind === "follow") follows.set(account, (follows.get(account) ?? new Set()).add(subject));
     else if (kind === "visit") append(actions, account, { kind, atMs, target: subject, post: undefined });
-    else if (kind === "impression") (states[subject] as PostState).activity.impressions++;
+    else if (kind === "impression") (states[subject] as PostState).impressions++;
     else act(account, kind, states[subject] as PostState, atMs);
   }
 
   function act(account: number, kind: ActionKind, post: PostState, atMs: number): void {
-    append(actions, account, { kind, atMs, target: post.content.author, post });
-    if (kind === "click") post.activity.clicks++;
+    append(actions, account, { kind, atMs, target: post.author, post });
+    if (kind === "click") post.clicks++;
     if (kind === "post") for (const source of (posts[post.index] as PastPost).sources) append(published, source, post);
     if (isEngagement(kind)) {
       post.engagements++;
-      post.activity.recent = [{ account, atMs }, ...post.activity.recent].slice(0, RECENT_ENGAGEMENTS);
-      if (account !== post.content.author) post.engaged = (post.engaged ?? new Set()).add(account);
+      post.recent = [atMs, account, ...post.recent].slice(0, 2 * RECENT_ENGAGEMENTS);
+      if (account !== post.author) post.engaged = (post.engaged ?? new Set()).add(account);
     }
   }
 
@@ -101,7 +100,7 @@ export function* replay({ posts, steps }: History, events: Step[]): Generator<Qu
       recent.splice(0, recent.findLastIndex(({ createdMs }) => createdMs < fromMs) + 1);
       if (recent.length === 0) published.delete(source);
       if (!followed.has(source)) continue;
-      for (const post of recent) if (post.content.author !== viewer && !post.engaged?.has(viewer)) found.add(post);
+      for (const post of recent) if (post.author !== viewer && !post.engaged?.has(viewer)) found.add(post);
     }
     return [...found].sort((a, b) => b.index - a.index);
   }
@@ -117,9 +116,9 @@ export function* replay({ posts, steps }: History, events: Step[]): Generator<Qu
     if (chosen < 0) continue;
 
     const taste = tasteOf(account, (actions.get(account) ?? []).slice(-RECENT_ACTIONS).reverse());
-    const candidates = featuresOf(found, taste, atMs).map((features, index) => {
+    const candidates = featuresOf(found, taste, atMs).map((vector, index) => {
       const { createdMs, engaged } = found[index] as PostState;
-      return { features, ageMs: atMs - createdMs, engagedAccounts: engaged?.size ?? 0 };
+      return { vector, ageMs: atMs - createdMs, engagedAccounts: engaged?.size ?? 0 };
     });
     yield { atMs, candidates, chosen };
   }

@@ -1,11 +1,13 @@
 /** The scorer's interface, and the two that come with Fanline. Both are sums with one part for each feature. */
 import { FEATURES, type FeatureName } from "../contract/ranking-routes.js";
 import type { Post } from "../contract/schemas.js";
-import type { Features } from "./features.js";
+import { type Features, named, type Vector } from "./features.js";
 
 /** A post that the viewer may see. */
 export interface Candidate {
   readonly features: Features;
+  /** The same numbers in the same order, and much cheaper to read. */
+  readonly vector: Vector;
   /** As the API would give it. It is parsed when first read. */
   readonly post: Post;
 }
@@ -31,7 +33,7 @@ export interface Scorer {
 
 /** A scorer that needs nothing but features, and so can be replayed over history. */
 export interface AdditiveScorer extends Scorer {
-  total(features: Features): number;
+  total(vector: Vector): number;
 }
 
 export type Weights = Record<FeatureName, number>;
@@ -86,21 +88,19 @@ export function learnedScorer(model: Model, weights: Weights): AdditiveScorer {
     return heightAt(heights, placeAmong(knots, known)) + slope * (value - known);
   }
 
-  function total(features: Features): number {
+  function total(vector: Vector): number {
     let sum = 0;
-    let index = 0;
-    for (const name in features) sum += part(index++, features[name as FeatureName]);
+    for (let index = 0; index < vector.length; index++) sum += part(index, vector[index] as number);
     return sum;
   }
 
-  function explained(features: Features): Score {
-    const parts = Object.fromEntries(FEATURES.map((name, index) => [name, part(index, features[name])]));
-    return { score: total(features), parts };
+  function explained(vector: Vector): Score {
+    return { score: total(vector), parts: named(vector.map((value, index) => part(index, value))) };
   }
 
   return {
     total,
-    score: (candidates, { explain }) => candidates.map(({ features }) => (explain ? explained : total)(features)),
+    score: (candidates, { explain }) => candidates.map(({ vector }) => (explain ? explained(vector) : total(vector))),
   };
 }
 

@@ -57,8 +57,8 @@ export function tasteOf(viewer: number, actions: Action[]): Taste {
     else add(affinity, target, left * (AFFINITY[kind] ?? 0));
     if (kind === "hide" || !post) continue;
 
-    add(types, post.content.type, weight);
-    if (post.content.hasMedia) withMedia += weight;
+    add(types, post.type, weight);
+    if (post.hasMedia) withMedia += weight;
     lateness += weight * (Math.min(logMinutes(atMs - post.createdMs), MAX_AGE) - USUAL_AGE);
     choices += weight;
     weight *= FADE;
@@ -85,7 +85,8 @@ function wordsOf(actions: Action[], lastMs: number): Pick<Taste, "interests" | "
   for (const { kind, atMs, post } of actions.toReversed()) {
     if (kind === "hide" || !post) continue;
     const left = decay(lastMs - atMs, TOPIC_HALF_LIFE_MS);
-    for (const word of post.content.words) {
+    for (let at = 0; at < post.words.length; at++) {
+      const word = post.words.charCodeAt(at);
       const count = (uses[word] as number) + 1;
       uses[word] = count;
       interests[word] = FULL_WEIGHT / Math.sqrt(count);

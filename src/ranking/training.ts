@@ -64,7 +64,7 @@ function exampleOf({ candidates, chosen }: Query, random: () => number): Example
   if (rivals.length > MAX_RIVALS) shuffle(rivals, random);
   const kept = [...candidates.slice(chosen, chosen + 1), ...rivals.slice(0, MAX_RIVALS)];
   const rows = new Float32Array(kept.length * WIDTH);
-  for (const [row, { features }] of kept.entries()) rows.set(Object.values(features), row * WIDTH);
+  for (const [row, { vector }] of kept.entries()) rows.set(vector, row * WIDTH);
   return rows;
 }
 

@@ -1,6 +1,6 @@
 /** The first stage: the newest of the home feed, and a bounded share from outside it. */
 import type { Actor } from "../../core/caller.js";
-import { type Entry, holds, type Relations, UNMARKED } from "../../core/facts.js";
+import { type Entry, holds, type Relations } from "../../core/facts.js";
 import type { Position } from "../../core/positions.js";
 import { passes, type TypeFilter } from "../../core/type-filter.js";
 import { maySee, whyNotHome, whyUnwanted } from "../../core/visibility.js";
@@ -9,22 +9,15 @@ import { RECOMMENDATION_GAP } from "../../ranking/diversity.js";
 import { type Feed, type Range, scan } from "../pipeline.js";
 import { loadScene } from "../scene.js";
 import type { Outlook } from "./knowledge.js";
-import type { Reason } from "./walk.js";
-
-/** A post that the viewer may see, on its way to a page. */
-export interface Choice {
-  entry: Entry;
-  reason: Reason | undefined;
-}
+import { Nominee } from "./nominee.js";
 
 export interface HomeCandidates {
-  /** Newest first. */
-  choices: Choice[];
-  /** What every post that was scanned shows: itself, or its original. */
-  subjects: Set<Position>;
+  nominees: Nominee[];
+  /** The originals of the reposts that were scanned. */
+  reposted: Set<Position>;
   /** Where the scan stopped; undefined at the end of the feed. */
   rest: Position | undefined;
-  /** Seen posts were scanned, and are not among the choices. */
+  /** Seen posts were scanned, and are not among the nominees. */
   passedOver: boolean;
 }
 
@@ -38,11 +31,6 @@ const SHORT_FEED = 20;
 /** The home feed's candidates and the recommendations that are looked at come to no more than this. */
 const LOOKED_AT = 360;
 
-export function isSeen({ viewer }: Outlook, entry: Entry): boolean {
-  const { post, mark } = entry.original ?? entry;
-  return mark !== UNMARKED || (viewer.seen.size > 0 && viewer.seen.has(post.id));
-}
-
 export async function gatherHome(
   engine: Engine,
   actor: Actor,
@@ -50,9 +38,9 @@ export async function gatherHome(
   feed: Feed,
   range: Range,
 ): Promise<HomeCandidates> {
-  const subjects = new Set<Position>();
-  const unseen: Choice[] = [];
-  const seen: Choice[] = [];
+  const reposted = new Set<Position>();
+  const unseen: Nominee[] = [];
+  const seen: Nominee[] = [];
   let rest: Position | undefined = range.upTo;
   for (let round = 0; round < SCAN_ROUNDS && rest !== undefined && unseen.length < ENOUGH_UNSEEN; round++) {
     const wanted = HOME_CANDIDATES - unseen.length;
@@ -60,15 +48,17 @@ export async function gatherHome(
     rest = scanned.rest;
     for (const entry of scanned.entries) {
       // The feed itself collapses only its last few reposts.
-      if (subjects.size === subjects.add(entry.post.repostOf ?? entry.post.id).size) continue;
-      (isSeen(outlook, entry) ? seen : unseen).push({ entry, reason: undefined });
+      if (reposted.size > 0 && reposted.has(entry.post.repostOf ?? entry.post.id)) continue;
+      if (entry.post.repostOf !== null) reposted.add(entry.post.repostOf);
+      const nominee = new Nominee(outlook, entry);
+      (nominee.seen ? seen : unseen).push(nominee);
     }
     if (scanned.entries.length < wanted) break;
   }
 
   const nothingElse = rest === undefined || unseen.length < ENOUGH_UNSEEN;
   const again = nothingElse ? seen.slice(0, HOME_CANDIDATES - unseen.length) : [];
-  return { choices: [...unseen, ...again], subjects, rest, passedOver: again.length < seen.length };
+  return { nominees: unseen.concat(again), reposted, rest, passedOver: again.length < seen.length };
 }
 
 export async function gatherRecommendations(
@@ -77,15 +67,15 @@ export async function gatherRecommendations(
   outlook: Outlook,
   home: HomeCandidates,
   filter: TypeFilter | undefined,
-): Promise<Choice[]> {
+): Promise<Nominee[]> {
   const { liked, seen } = outlook.viewer;
-  const followed = home.choices.filter(({ entry }) => entry.author.number !== actor.account.number).length;
+  const followed = home.nominees.filter(({ author }) => author !== actor.account.number).length;
   const share = Math.max(Math.floor(followed / RECOMMENDATION_GAP), SHORT_FEED - followed);
   const wanted = followed === 0 ? RECOMMENDATIONS : Math.min(RECOMMENDATIONS, share);
 
-  const offered = [...new Set([...liked, ...outlook.popular])].filter((id) => !home.subjects.has(id));
+  const offered = [...new Set([...liked, ...outlook.popular])].filter((id) => !home.reposted.has(id));
   const again = followed < SHORT_FEED ? offered.filter((id) => seen.has(id)) : [];
-  const ids = [...offered.filter((id) => !seen.has(id)), ...again].slice(0, LOOKED_AT - home.choices.length);
+  const ids = [...offered.filter((id) => !seen.has(id)), ...again].slice(0, LOOKED_AT - home.nominees.length);
   if (ids.length === 0) return [];
 
   const { viewer, entries } = await loadScene(engine, actor, ids);
@@ -94,7 +84,7 @@ export async function gatherRecommendations(
       (entry): entry is Entry => viewer !== undefined && isNewTo(viewer, entry) && passes(filter, entry.post.type),
     )
     .slice(0, wanted)
-    .map((entry) => ({ entry, reason: liked.includes(entry.post.id) ? "liked-by-following" : "popular" }));
+    .map((entry) => new Nominee(outlook, entry, liked.includes(entry.post.id) ? "liked-by-following" : "popular"));
 }
 
 function isNewTo(viewer: Relations, entry: Entry | undefined): entry is Entry {

@@ -2,7 +2,7 @@
  * What a process remembers for ranking. It only orders posts and never decides who sees one, so it may trail.
  *
  * Settings, a post's engagements, and a viewer's reactions, reposts, hides and follows are kept right by the log. What
- * the log doesn't tell, such as other processes' signals, is reloaded by a bounded number of reads a second: a quiet
+ * the log doesn't tell, such as other processes' signals, is reloaded at a bounded rate: a quiet
  * server is always fresh, and a busy one doesn't pass its load on to PostgreSQL.
  */
 import type { LogListener } from "../../cache/log-follower.js";
@@ -18,7 +18,14 @@ import type { Reader } from "../../postgres/database.js";
 import { loadActions, loadActivity, loadImpressions } from "../../postgres/ranking/facts.js";
 import { loadLiked, loadPopular } from "../../postgres/ranking/recommendations.js";
 import { loadTunings, type StoredTuning } from "../../postgres/ranking/tuning.js";
-import { type Activity, contentOf, type ScoredFacts, WORD_BUCKETS } from "../../ranking/facts.js";
+import {
+  type Activity,
+  type Content,
+  contentOf,
+  type ScoredFacts,
+  scoredFacts,
+  WORD_BUCKETS,
+} from "../../ranking/facts.js";
 import { DEFAULT_WEIGHTS, learnedScorer, type Scorer, type Weights } from "../../ranking/scorers.js";
 import { type Taste, tasteOf } from "../../ranking/taste.js";
 
@@ -44,13 +51,17 @@ export interface Outlook {
   tuning: Tuning;
   viewer: ViewerKnowledge;
   popular: Position[];
+  /** Undefined for a post whose facts are due to be loaded. */
+  cached(post: PostFacts): ScoredFacts | undefined;
   /** In order. */
-  factsOf(posts: PostFacts[]): Promise<ScoredFacts[]>;
+  load(posts: PostFacts[]): Promise<ScoredFacts[]>;
 }
 
 const FRESH_MS = 1000;
-const REFRESHES_PER_SECOND = 10;
-const REFRESH_BURST_MS = 3000;
+/** Refreshes are rationed by time: each uses up this much, and more for each post that it reloads. */
+const REFRESH_COST_MS = 40;
+const POST_COST_MS = 1;
+const REFRESH_BURST_MS = 5000;
 const VIEWER_LIFE_MS = 300_000;
 const POPULAR_LIFE_MS = 30_000;
 const SAMPLED_FOLLOWEES = 100;
@@ -133,7 +144,14 @@ export class Knowledge implements LogListener {
       tuning,
       viewer,
       popular: popular?.posts ?? [],
-      factsOf: (posts) => this.#factsOf(tenant.number, posts, fromMs),
+      cached: (post) => {
+        const facts = this.#posts.get(post);
+        return facts && (fromMs === 0 || facts.loadedAtMs >= fromMs) ? facts : undefined;
+      },
+      load: (posts) => {
+        if (fromMs > 0) this.#refreshesPaidUntilMs += POST_COST_MS * posts.length;
+        return this.#loadPosts(tenant.number, posts);
+      },
     };
   }
 
@@ -143,7 +161,7 @@ export class Knowledge implements LogListener {
 
   #mayRefresh(nowMs: number): boolean {
     if (this.#refreshesPaidUntilMs > nowMs + REFRESH_BURST_MS) return false;
-    this.#refreshesPaidUntilMs = Math.max(this.#refreshesPaidUntilMs, nowMs) + 1000 / REFRESHES_PER_SECOND;
+    this.#refreshesPaidUntilMs = Math.max(this.#refreshesPaidUntilMs, nowMs) + REFRESH_COST_MS;
     return true;
   }
 
@@ -162,24 +180,16 @@ export class Knowledge implements LogListener {
     return { loadedAtMs, taste: tasteOf(viewer, actions), seen: new Set([...impressions, ...met]), liked };
   }
 
-  async #factsOf(tenant: number, posts: PostFacts[], fromMs: number): Promise<ScoredFacts[]> {
-    const known = posts.map((post) => this.#posts.get(post));
-    const wanted = posts.filter((_, index) => (known[index]?.loadedAtMs ?? -1) < fromMs);
-    if (wanted.length === 0) return known as ScoredFacts[];
-
+  async #loadPosts(tenant: number, posts: PostFacts[]): Promise<ScoredFacts[]> {
     const loadedAtMs = performance.now();
-    const asked = wanted.map(({ id, counts }) => ({ id, engaged: counts.size > 0 }));
+    const asked = posts.map(({ id, counts }) => ({ id, engaged: counts.size > 0 }));
     const activities = await loadActivity(this.#reader, tenant, asked);
-    for (const [index, post] of wanted.entries()) {
-      this.#posts.set(post, {
-        createdMs: timeMsOf(post.id),
-        content: this.#posts.get(post)?.content ?? contentOf(post.author, post.type, post.hasMedia, textOf(post)),
-        engagements: [...post.counts.values()].reduce((sum, count) => sum + count, 0),
-        activity: activities[index] as Activity,
-        loadedAtMs,
-      });
-    }
-    return posts.map((post) => this.#posts.get(post) as ScoredFacts);
+    return posts.map((post, index) => {
+      const engagements = [...post.counts.values()].reduce((sum, count) => sum + count, 0);
+      const facts = scoredFacts(this.#posts.get(post) ?? readContent(post), engagements, activities[index] as Activity);
+      this.#posts.set(post, Object.assign(facts, { loadedAtMs }));
+      return facts;
+    });
   }
 }
 
@@ -200,8 +210,9 @@ async function loadedSince<Value extends Dated>(
 }
 
 /** A post's cached JSON stops where its author's begins. */
-function textOf({ json }: PostFacts): string {
-  return parse<Post>(`${json}null}`).text;
+function readContent({ id, author, hasMedia, json }: PostFacts): Content {
+  const { type, text } = parse<Post>(`${json}null}`);
+  return contentOf(timeMsOf(id), author, type, hasMedia, text);
 }
 
 /** Evenly spaced from a random start, so that over time every item has its turn. */

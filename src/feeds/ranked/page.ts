@@ -1,10 +1,8 @@
 /** A page of the ranked feed: from the snapshot while it lasts, and then from the home feed. */
 import { LIMITS } from "../../contract/limits.js";
 import { Problem } from "../../contract/problems.js";
-import type { Ranking } from "../../contract/schemas.js";
 import { type Actor, scopeOf } from "../../core/caller.js";
 import { ShownReposts } from "../../core/collapse.js";
-import type { Entry } from "../../core/facts.js";
 import { type Position, positionAt, timeMsOf } from "../../core/positions.js";
 import { type Page, presentPost } from "../../core/present.js";
 import { passes, type TypeFilter, typeFilterOf } from "../../core/type-filter.js";
@@ -16,9 +14,10 @@ import type { Scorer } from "../../ranking/scorers.js";
 import { type HomeFeed, type HomeQuery, homeFeed, pastHead } from "../home.js";
 import { type Feed, type Range, scan } from "../pipeline.js";
 import { loadScene } from "../scene.js";
-import { type Choice, gatherHome, gatherRecommendations, mayRecommend } from "./candidates.js";
+import { gatherHome, gatherRecommendations, mayRecommend } from "./candidates.js";
 import type { Knowledge } from "./knowledge.js";
-import { scoreChoices } from "./scoring.js";
+import { type Item, Nominee } from "./nominee.js";
+import { scoreAll } from "./scoring.js";
 import type { SignalBuffer } from "./signals.js";
 import {
   chronologicalWalk,
@@ -42,10 +41,6 @@ export interface RankerParts {
   /** A library user's, in place of the tenant's own. */
   scorer: Scorer | undefined;
   failed(error: unknown): void;
-}
-
-interface Item extends Choice {
-  explain?: Ranking["explain"];
 }
 
 const SNAPSHOT_MINUTES = 30;
@@ -131,12 +126,13 @@ export class RankedRead {
     });
     const recommends = outlook.tuning.recommendations && query.since === undefined;
     const recommended = recommends ? await gatherRecommendations(engine, actor, outlook, home, this.#filter) : [];
-    const choices = [...home.choices, ...recommended];
-    const scored = await scoreChoices(scorer ?? outlook.tuning.scorer, actor, outlook, choices, query.explain === true);
+    const nominees = home.nominees.concat(recommended);
+    await scoreAll(scorer ?? outlook.tuning.scorer, actor, outlook, nominees, query.explain === true);
 
     const nowMs = Date.now();
-    const placed = arrange(scored, seededRandom((actor.account.number << 12) ^ (nowMs / EXPLORATION_PERIOD_MS)));
-    this.#items = placed.splice(0, this.#limit);
+    const placed = arrange(nominees, seededRandom((actor.account.number << 12) ^ (nowMs / EXPLORATION_PERIOD_MS)));
+    const first = placed.splice(0, this.#limit);
+    this.#items = first;
     const idsFor = (why: Reason): Position[] => idsOf(recommended.filter(({ reason }) => reason === why));
     return {
       made: positionAt(nowMs),
@@ -146,7 +142,7 @@ export class RankedRead {
       older: home.rest ?? 0n,
       passedAfter: home.passedOver ? (home.rest ?? this.#after) : 0n,
       passedUpTo: home.passedOver ? head : 0n,
-      shown: home.passedOver ? idsOf(this.#items.filter(({ reason }) => !reason)) : [],
+      shown: home.passedOver ? idsOf(first.filter(({ reason }) => !reason)) : [],
       originals: home.rest === undefined ? [] : reposts.originals,
     };
   }
@@ -159,26 +155,26 @@ export class RankedRead {
       );
     }
     while (this.#room > 0 && walk.queue.length > 0) {
-      for (const choice of await this.#stillShown(walk, walk.queue.splice(0, this.#room))) {
-        this.#items.push(choice);
-        if (hasPassedOver(walk) && !choice.reason) walk.shown.push(choice.entry.post.id);
+      for (const item of await this.#stillShown(walk, walk.queue.splice(0, this.#room))) {
+        this.#items.push(item);
+        if (hasPassedOver(walk) && !item.reason) walk.shown.push(item.entry.post.id);
       }
     }
   }
 
   /** A snapshot settles only the order. What belongs is judged again, on the present state. */
-  async #stillShown(walk: Walk, ids: Position[]): Promise<Choice[]> {
+  async #stillShown(walk: Walk, ids: Position[]): Promise<Item[]> {
     // Without PostgreSQL the settings may be unknown, and then nothing is recommended.
     const tuning = await this.parts.knowledge.tunings.get(this.actor.tenant.number).catch(() => undefined);
     const { viewer, entries } = await loadScene(this.#engine, this.actor, ids);
-    const choices: Choice[] = [];
+    const items: Item[] = [];
     for (const entry of entries) {
       if (!viewer || !maySee(viewer, entry) || !passes(this.#filter, entry.post.type)) continue;
       const reason = reasonFor(walk, entry.post.id);
       const belongs = reason ? tuning?.recommendations && mayRecommend(viewer, entry) : !whyNotHome(viewer, entry);
-      if (belongs) choices.push({ entry, reason });
+      if (belongs) items.push({ entry, reason });
     }
-    return choices;
+    return items;
   }
 
   async #takeFromHome(walk: Walk, first: boolean): Promise<void> {
@@ -206,7 +202,7 @@ export class RankedRead {
       },
     };
     const { entries, rest } = await scan(this.#engine, this.actor, unshown, range, this.#room);
-    this.#items.push(...entries.map((entry) => ({ entry, reason: undefined })));
+    this.#items.push(...entries.map((entry) => ({ entry })));
     return rest ?? 0n;
   }
 
@@ -214,13 +210,13 @@ export class RankedRead {
   async #explainRest(walk: Walk): Promise<void> {
     if (this.#items.every(({ explain }) => explain)) return;
     const outlook = await this.parts.knowledge.outlookOf(this.actor);
-    const choices = [...this.#items, ...(await this.#stillShown(walk, walk.queue))];
-    const scored = await scoreChoices(this.parts.scorer ?? outlook.tuning.scorer, this.actor, outlook, choices, true);
-    const explained = new Map<Entry, Item["explain"]>(scored.map(({ entry, explain }) => [entry, explain]));
-    for (const item of this.#items) item.explain ??= explained.get(item.entry);
+    const items = [...this.#items, ...(await this.#stillShown(walk, walk.queue))];
+    const nominees = items.map(({ entry, reason }) => new Nominee(outlook, entry, reason));
+    await scoreAll(this.parts.scorer ?? outlook.tuning.scorer, this.actor, outlook, [...nominees], true);
+    for (const [index, item] of this.#items.entries()) item.explain ??= nominees[index]?.explain;
   }
 }
 
-function idsOf(choices: Choice[]): Position[] {
-  return choices.map(({ entry }) => entry.post.id);
+function idsOf(nominees: Nominee[]): Position[] {
+  return nominees.map(({ id }) => id);
 }

@@ -5,6 +5,7 @@ import {
   type Action,
   type ActionKind,
   type Activity,
+  type ContentFields,
   contentOf,
   READ_CHARACTERS,
   RECENT_ACTIONS,
@@ -15,7 +16,7 @@ import { only, type Reader, statement } from "../database.js";
 /** How many of a viewer's newest impressions are remembered as seen. */
 const RECENT_IMPRESSIONS = 1000;
 
-/** The arguments of `contentOf`, for a post called `p`. */
+/** The `ContentFields` of a post called `p`. */
 export const CONTENT = `p.author, p.type, json_array_length(p.media) > 0, left(p.text, ${READ_CHARACTERS})`;
 const KIND_ORDER = `array_position(array['${ACTION_KINDS.join("', '")}'], kind::text)`;
 
@@ -28,7 +29,7 @@ const ACTIONS = statement<{
   kind: ActionKind;
   created: Position;
   subject: bigint;
-  content: Parameters<typeof contentOf> | null;
+  content: ContentFields | null;
 }>(/* sql */ `
   select * from (
     select *, case when kind <> 'visit' then (
@@ -59,7 +60,7 @@ export async function loadActions(database: Reader, viewer: number): Promise<(Ac
     subject,
     atMs: timeMsOf(created),
     target: content ? content[0] : Number(subject),
-    post: content ? { createdMs: timeMsOf(subject), content: contentOf(...content) } : undefined,
+    post: content ? contentOf(timeMsOf(subject), ...content) : undefined,
   }));
 }
 
@@ -79,12 +80,13 @@ function newestPostsThat(column: string): string {
 const ACTIVITY = statement<{ activities: Activity[] }>(/* sql */ `
   select json_agg(json_build_object(
     'recent', case when engaged then array_to_json(array(
-      select json_build_object('account', account, 'atMs', created >> 20) from (
+      select unnest(array[created >> 20, account]) from (
         (select account, created from fanline.reactions
           where tenant = $1 and post = asked.post order by created desc limit ${RECENT_ENGAGEMENTS})
         union all ${newestPostsThat("reply_to")}
         union all ${newestPostsThat("repost_of")}
-      ) engagements order by created desc limit ${RECENT_ENGAGEMENTS}
+        order by created desc limit ${RECENT_ENGAGEMENTS}
+      ) engagements
     )) else '[]' end,
     'impressions', coalesce(impressions, 0),
     'clicks', coalesce(clicks, 0)
