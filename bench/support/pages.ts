@@ -1,0 +1,26 @@
+import type { Lab } from "./lab.js";
+import { type Contender, inTurns, type Latency, measure, type Speed } from "./measure.js";
+import type { Column } from "./report.js";
+
+export type PageFigures = Speed & Latency & { kilobytes: number };
+export const PAGE_COLUMNS: Column[] = ["perSecond", "cpuMicros", "p50Ms", "p99Ms", "kilobytes"];
+
+/** After a round to warm up, each contender's speed at 16 connections, and then its latency at `rate` a second. */
+export async function compare<Name extends string>(
+  lab: Lab,
+  contenders: Record<Name, Contender>,
+  next: (contender: Contender) => Buffer,
+  rate: number,
+): Promise<Record<Name, PageFigures>> {
+  const { rounds, seconds } = lab.options;
+  const planFor = (contender: Contender): { seconds: number; next(): Buffer } => ({
+    seconds,
+    next: () => next(contender),
+  });
+  await inTurns(1, contenders, (contender) => measure(contender, planFor(contender)));
+  return inTurns(rounds, contenders, async (contender) => {
+    const { perSecond, cpuMicros, kilobytes } = await measure(contender, planFor(contender));
+    const { p50Ms, p99Ms, worstMs } = await measure(contender, { ...planFor(contender), rate: lab.sized(rate) });
+    return { perSecond, cpuMicros, kilobytes, p50Ms, p99Ms, worstMs };
+  });
+}
