@@ -14,7 +14,7 @@ const DUE_TABLES = /* sql */ `
         or age(relfrozenxid) > ${FREEZE_AGE} as vacuum,
       pg_stat_get_mod_since_analyze(c.oid) > enough and c.oid <> 'pg_statistic'::regclass as analyze
     from pg_class c, lateral (select ${LEAST_ROWS} + ${SHARE} * greatest(reltuples, 0) as enough) threshold
-    where relkind = 'r' and relpersistence <> 't'
+    where relkind = 'r' and relpersistence = 'p'
   ) tables
   where tables.vacuum or tables.analyze`;
 
