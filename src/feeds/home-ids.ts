@@ -11,7 +11,7 @@ import { clip, merge, type Run } from "../core/runs.js";
 import type { TypeFilter } from "../core/type-filter.js";
 import type { Engine } from "../engine.js";
 import { type Scan, scanSources } from "../postgres/source-posts.js";
-import type { Timeline, TimelineStore } from "../timelines/store.js";
+import { BUILD_IDS, type Timeline, type TimelineStore } from "../timelines/store.js";
 
 export interface HomeOptions {
   /** Nothing at or below this is wanted. */
@@ -20,9 +20,6 @@ export interface HomeOptions {
   /** The read starts at the top of the feed, so it rebuilds a timeline that it can't use. */
   fromTop: boolean;
 }
-
-/** Pushes and deeper reads grow a timeline from this. */
-const BUILD_IDS = 64;
 
 /** The ids for one read. */
 export class HomeIds {

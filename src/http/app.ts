@@ -13,6 +13,7 @@ import { serveDocumentation } from "./openapi.js";
 import { createRouter } from "./router.js";
 import { addAccountRoutes } from "./routes/accounts.js";
 import { addAdminRoutes } from "./routes/admin.js";
+import { addConsoleRoutes } from "./routes/console.js";
 import { addFeedRoutes } from "./routes/feeds.js";
 import { addJobRoutes } from "./routes/jobs.js";
 import { addPostRoutes } from "./routes/posts.js";
@@ -71,6 +72,7 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   addAdminRoutes(router, engine);
   addRankingRoutes(router, services.ranker);
   addJobRoutes(router, engine);
+  addConsoleRoutes(router, engine);
   addTransferRoutes(router, engine, app);
   await serveWeb(app);
   return app;

@@ -12,6 +12,7 @@ import { pruneLog, readBounds } from "../postgres/log.js";
 import { BUCKETS, type TimelineStore } from "../timelines/store.js";
 import { fanOut } from "./fan-out.js";
 import { purgeJobs } from "./purge.js";
+import { reconcileJob } from "./reconcile.js";
 import { startJobs } from "./runner.js";
 
 const HEARTBEAT_MS = 1000;
@@ -43,7 +44,7 @@ export function startWorker(engine: Engine): Running {
     }),
     repeat("Pruning the log", logger, () => prune(engine)),
     repeat("Clearing up after killed imports", logger, () => sweepImports(database).then(() => SWEEP_EVERY_MS)),
-    startJobs(database, purgeJobs(engine.commit), logger),
+    startJobs(database, [...purgeJobs(engine.commit), reconcileJob(engine)], logger),
   ];
   if (timelines)
     loops.push(

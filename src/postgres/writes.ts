@@ -6,6 +6,7 @@ import { publish } from "./publish.js";
 import { PURGE_WRITES } from "./purge.js";
 import { setRanking, storeModel } from "./ranking/tuning.js";
 import { react, unreact } from "./reactions.js";
+import { RECONCILE_WRITES } from "./reconcile.js";
 import { approve, follow, ties, unfollow } from "./relations.js";
 import { eraseTenant } from "./tenants.js";
 import type { Write } from "./write.js";
@@ -17,5 +18,6 @@ export const WRITES: Write<never, unknown>[] = [
   ...[publish, editPost, deletePost, hidePost, unhidePost, react, unreact],
   ...[setRanking, storeModel],
   ...PURGE_WRITES,
+  ...RECONCILE_WRITES,
   ...IMPORT_WRITES,
 ];

@@ -13,6 +13,8 @@ import type { Position } from "../core/positions.js";
 import type { Run } from "../core/runs.js";
 
 export const BUCKETS = 64;
+/** How many ids a rebuild stores. Pushes and deeper reads grow a timeline from there. */
+export const BUILD_IDS = 64;
 
 export function bucketOf(reader: number): number {
   return reader % BUCKETS;
