@@ -128,7 +128,7 @@ describe("the ranked feed", () => {
 
       const walked = [];
       let present = await home();
-      let throughout = idsOf(present);
+      let throughout = present;
       let cursor;
       do {
         const page = await top(a, { cursor, limit: Math.ceil(posts / 10) });
@@ -144,13 +144,13 @@ describe("the ranked feed", () => {
         cursor = page.nextCursor;
         for (const step of between.shift() ?? []) await apply(step);
         present = await home();
-        throughout = throughout.filter((id) => present.some((post) => post.id === id));
+        throughout = throughout.filter(({ id }) => present.some((post) => post.id === id));
       } while (cursor);
 
       expect(new Set(walked.map(subjectOf)).size).toBe(walked.length);
-      expect(idsOf(walked)).toEqual(expect.arrayContaining(throughout));
+      expect(walked.map(subjectOf)).toEqual(expect.arrayContaining(throughout.map(subjectOf)));
     });
-    await fc.assert(property, { seed: 5, numRuns: Number(process.env.RANKING_RUNS ?? 15), endOnFailure: true });
+    await fc.assert(property, { seed: 5, numRuns: 15, endOnFailure: true });
     expect(recommendations).toBeGreaterThan(0);
   });
 

@@ -26,7 +26,8 @@ describe("a library user's scorer", () => {
     const contexts = [];
     score = async (candidates, context) => {
       contexts.push(context);
-      return candidates.map(({ post }) => ({ score: -post.data.price, parts: { cheapness: -post.data.price } }));
+      const sent = JSON.parse(JSON.stringify(candidates));
+      return sent.map(({ post }) => ({ score: -post.data.price, parts: { cheapness: -post.data.price } }));
     };
     const { items } = await top(a, { explain: true });
     expect(items.map(({ explain }) => explain.parts.cheapness)).toEqual([-5, -10, -20]);

@@ -1,14 +1,12 @@
 import type { Command } from "commander";
-import { Problem, type ProblemCode } from "../contract/problems.js";
 import {
   LEAST_QUERIES,
   type RankingEvaluation,
   type RankingTraining,
   rankingRoutes,
 } from "../contract/ranking-routes.js";
-import type { Route } from "../contract/route.js";
-import type { ProblemBody } from "../contract/schemas.js";
-import { SetupError } from "../core/settings.js";
+import type { Part, Route } from "../contract/route.js";
+import { callRoute } from "./call-route.js";
 import { withDeployment } from "./deployment.js";
 import { withSettings } from "./settings.js";
 
@@ -20,13 +18,20 @@ interface Flags {
 export function addRanking(program: Command): void {
   const ranking = program.command("ranking").description("train and evaluate the ranked feed's model");
 
-  function add<Result>(name: string, description: string, route: Route, describe: (result: Result) => string): void {
+  function add<R extends Route>(
+    name: string,
+    description: string,
+    route: R,
+    describe: (result: Part<R, "response">) => string,
+  ): void {
     withSettings(ranking.command(name))
       .description(description)
       .option("--tenant <tenant>", "whose history to use", "default")
       .option("--json", "print the result as JSON")
       .action(async (flags: Flags) => {
-        const result = await call<Result>(route, flags);
+        const result = await withDeployment(flags, (deployment) =>
+          callRoute({ ...deployment, tenant: flags.tenant }, route),
+        );
         console.log(flags.json ? JSON.stringify(result) : describe(result));
       });
   }
@@ -38,18 +43,6 @@ export function addRanking(program: Command): void {
     describeTraining,
   );
   add("evaluate", "measure four orders on held-out time", rankingRoutes.evaluateRanking, describeEvaluation);
-}
-
-function call<Result>({ method, path }: Route, flags: Flags): Promise<Result> {
-  return withDeployment(flags, async ({ url, serverKey }) => {
-    const headers = { authorization: `Bearer ${serverKey}`, "fanline-tenant": encodeURIComponent(flags.tenant) };
-    const response = await fetch(url + path, { method, headers }).catch((error) => {
-      throw new SetupError(`The server at ${url} did not answer: ${error.cause?.message ?? error.message}.`);
-    });
-    if (response.ok) return (await response.json()) as Result;
-    const { code, detail } = (await response.json()) as ProblemBody;
-    throw new Problem(code as ProblemCode, detail);
-  });
 }
 
 function describeEvaluation({ queries, ndcg }: RankingEvaluation): string {

@@ -17,8 +17,6 @@ export const TYPE_RUN = 3;
 export const RECOMMENDATION_GAP = 4;
 /** How far down the mix of types may reach, so that a rare type doesn't jump the whole queue. */
 const TYPE_REACH = 10;
-/** To be due takes over two thirds of the waiting posts. A runner-up has at most half, so can't be until a quarter are placed. */
-const RECOUNT_SHARE = 0.75;
 const FIRST_EXPLORED_PLACE = 11;
 const PLACES_PER_EXPLORED = 20;
 
@@ -59,7 +57,8 @@ function placeAll<Post extends Placeable>(waiting: Post[], line: Line<Post>, ran
   while (waiting.length > 0) {
     if (waiting.length <= recountAt) {
       leader = mostFrequentAuthor(waiting);
-      recountAt = Math.floor(RECOUNT_SHARE * waiting.length);
+      // Another author has no more than the leader and at most half, so can't be due before so few are left.
+      recountAt = Math.min(leader.count, waiting.length / 2) * (1 + 1 / AUTHOR_RUN);
     }
     const run = leader.author === line.author ? line.authorRun : 0;
     const due = isDue(leader.count, waiting.length - leader.count, run) ? leader.author : undefined;

@@ -25,11 +25,12 @@ const HOME_CANDIDATES = 300;
 /** With fewer unseen posts than this, the scan goes further back. */
 const ENOUGH_UNSEEN = 200;
 const SCAN_ROUNDS = 4;
-const RECOMMENDATIONS = 50;
+const RECOMMENDATIONS = 30;
+const NEWCOMER_RECOMMENDATIONS = 50;
 /** Recommendations fill a short feed up to this, beyond their usual share. */
 const SHORT_FEED = 20;
 /** The home feed's candidates and the recommendations that are looked at come to no more than this. */
-const LOOKED_AT = 360;
+const LOOKED_AT = 340;
 
 export async function gatherHome(
   engine: Engine,
@@ -71,14 +72,18 @@ export async function gatherRecommendations(
   const { liked, seen } = outlook.viewer;
   const followed = home.nominees.filter(({ author }) => author !== actor.account.number).length;
   const share = Math.max(Math.floor(followed / RECOMMENDATION_GAP), SHORT_FEED - followed);
-  const wanted = followed === 0 ? RECOMMENDATIONS : Math.min(RECOMMENDATIONS, share);
+  const wanted = followed === 0 ? NEWCOMER_RECOMMENDATIONS : Math.min(RECOMMENDATIONS, share);
 
-  const offered = [...new Set([...liked, ...outlook.popular])].filter((id) => !home.reposted.has(id));
-  const again = followed < SHORT_FEED ? offered.filter((id) => seen.has(id)) : [];
-  const ids = [...offered.filter((id) => !seen.has(id)), ...again].slice(0, LOOKED_AT - home.nominees.length);
-  if (ids.length === 0) return [];
+  const ids = new Set<Position>();
+  const offered = liked.concat(outlook.popular);
+  for (const again of followed < SHORT_FEED ? [false, true] : [false]) {
+    for (const id of offered) {
+      if (home.nominees.length + ids.size === LOOKED_AT) break;
+      if (seen.has(id) === again && !home.reposted.has(id)) ids.add(id);
+    }
+  }
 
-  const { viewer, entries } = await loadScene(engine, actor, ids);
+  const { viewer, entries } = await loadScene(engine, actor, [...ids]);
   return entries
     .filter(
       (entry): entry is Entry => viewer !== undefined && isNewTo(viewer, entry) && passes(filter, entry.post.type),

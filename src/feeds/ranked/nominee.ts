@@ -63,6 +63,11 @@ export class Nominee implements Item, Candidate, Placeable {
     return this.#post;
   }
 
+  /** For a scorer that sends its candidates to another service. */
+  toJSON(): Pick<Candidate, "features" | "post"> {
+    return { features: this.features, post: this.post };
+  }
+
   /** Takes the facts of its subject. A repost has its own time and author, and its original's content and engagement. */
   learn(facts: ScoredFacts): void {
     const { original, post } = this.entry;

@@ -25,6 +25,7 @@ const BATCH_ROWS = 2000;
 export function createSignalBuffer(engine: Engine, written: (accounts: number[]) => void): SignalBuffer {
   const waiting = new Map<number, Map<string, SignalRow>>();
   let waitingRows = 0;
+  let writtenSincePruning = 0;
 
   /** Rows stay until they are stored: writing one twice is harmless, and a failure loses nothing. */
   async function write(accounts: number[]): Promise<void> {
@@ -37,7 +38,7 @@ export function createSignalBuffer(engine: Engine, written: (accounts: number[])
       if (own?.size === 0) waiting.delete(row.account);
     }
     written(accounts);
-    await pruneSignals(engine.database, Date.now(), rows.length);
+    writtenSincePruning += rows.length;
   }
 
   async function flush(): Promise<number> {
@@ -51,6 +52,9 @@ export function createSignalBuffer(engine: Engine, written: (accounts: number[])
       rows = 0;
     }
     await write(batch);
+    const due = Math.min(writtenSincePruning, WAITING_ROWS);
+    if (due > 0) await pruneSignals(engine.database, Date.now(), due);
+    writtenSincePruning -= due;
     return FLUSH_MS;
   }
 

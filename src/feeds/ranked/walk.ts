@@ -1,6 +1,6 @@
 /**
  * A ranked walk, all of which travels in its signed cursor. So any process can serve the next page, with or without
- * Redis, and a first page writes nothing. The cursor is at most about 5 KB, and shrinks as the walk goes on.
+ * Redis, and a first page writes nothing. The cursor is under 5 KB, and shrinks as the walk goes on.
  */
 import type { Ranking } from "../../contract/schemas.js";
 import type { Position } from "../../core/positions.js";
