@@ -35,11 +35,21 @@ for (const { mode, available } of MODES) {
 
       const pages = await a.pages("/v1/feed", { order: "top", limit: 37 });
       const walked = idsOf(pages.flatMap(({ items }) => items));
-      expect(walked.slice(0, 270).sort()).toEqual(ids.slice(30, 300).sort());
-      expect(walked.slice(270)).toEqual([...ids.slice(300), ...ids.slice(0, 30)]);
+      expect(walked.slice(0, 240).sort()).toEqual(ids.slice(30, 270).sort());
+      expect(walked.slice(240)).toEqual([...ids.slice(270), ...ids.slice(0, 30)]);
       expect(pages.map(({ items }) => items.length)).toEqual([...Array(10).fill(37), 10]);
       expect(pages.some(({ degraded }) => degraded)).toBe(false);
-      expect(pages[0].nextCursor.length).toBeLessThan(5000);
+      expect(pages[0].nextCursor.length).toBeLessThan(4500);
+    });
+
+    test("looks further back for a viewer who has seen the newest posts", async () => {
+      const { admin, a } = await worldOf(api, "a", "b", "c", "d");
+      await follow(a, "b", "c", "d");
+      const ids = (await publish(admin, inTurn(["b", "c", "d"], 400))).reverse();
+      await signal(a, "impression", ids.slice(0, 300));
+      const walked = idsOf(await walkTop(a));
+      expect(walked.slice(0, 100).sort()).toEqual(ids.slice(300).sort());
+      expect(walked.slice(100).sort()).toEqual(ids.slice(0, 300).sort());
     });
 
     test("has no repeat and no gap when likes move the ranks between pages", async () => {

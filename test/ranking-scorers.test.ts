@@ -60,6 +60,18 @@ describe("a library user's scorer", () => {
     expect((await top(a)).degraded).toBe(false);
   });
 
+  test("that fails only later leaves the walk in its order, without explanations", async () => {
+    const { admin, a } = await worldOf(server.api, "a", "b");
+    await follow(a, "b");
+    const ids = await publish(admin, inTurn(["b"], 4));
+    score = (candidates) => candidates.map((_, index) => index);
+    const { nextCursor: cursor } = await top(a, { limit: 2, explain: true });
+    score = () => Promise.reject(new Error("The model is down."));
+    const second = await top(a, { cursor, explain: true });
+    expect(idsOf(second.items)).toEqual(ids.slice(2));
+    expect(second.degraded).toBe(true);
+  });
+
   test("is given the very features that training would find in the history", async () => {
     const { admin, tenant, a, b, c, d } = await worldOf(server.api, "a", "b", "c", "d");
     await follow(a, "b", "c");

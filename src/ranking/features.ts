@@ -16,6 +16,7 @@ export type Features = Record<FeatureName, number>;
 export type Vector = readonly number[];
 
 const AT = Object.fromEntries(FEATURES.map((name, index) => [name, index])) as Features;
+const DOUBLINGS = Float64Array.from({ length: 512 }, (_, count) => doublings(count));
 const BLANK = FEATURES.map(() => Number.NaN);
 
 const RECENCY_HALF_LIFE_MS = 6 * HOUR_MS;
@@ -64,20 +65,20 @@ export function featuresOf(posts: ScoredFacts[], taste: Taste, nowMs: number): V
     const row = BLANK.slice();
     row[AT.recency] = decay(nowMs - createdMs, RECENCY_HALF_LIFE_MS);
     row[AT.age] = age;
-    row[AT.position] = doublings(position);
-    row[AT.engagement] = doublings(post.engagements);
+    row[AT.position] = wholeDoublings(position);
+    row[AT.engagement] = wholeDoublings(post.engagements);
     row[AT.engagementRate] = engagementRate(post);
     row[AT.momentum] = doublings(momentum);
     row[AT.silence] = recent.length === 0 ? age : Math.min(age, logMinutes(nowMs - (recent[0] as number)));
     row[AT.unread] = actionsSince === 0 ? 1 : 0;
     row[AT.unreadAge] = actionsSince === 0 ? age : 0;
-    row[AT.revived] = actionsSince === 0 ? 0 : doublings(sinceLastActive);
-    row[AT.passedOver] = doublings(actionsSince);
+    row[AT.revived] = actionsSince === 0 ? 0 : wholeDoublings(sinceLastActive);
+    row[AT.passedOver] = wholeDoublings(actionsSince);
     row[AT.habit] = taste.lateness * (Math.min(age, HABIT_AGE) - USUAL_AGE);
     row[AT.affinity] = doublings(affinityLeft * (taste.affinity.get(author) ?? 0));
     row[AT.hides] = doublings(affinityLeft * (taste.hides.get(author) ?? 0));
     row[AT.company] = familiar / (recent.length / 2 + 1);
-    row[AT.crowding] = doublings((postsBy.get(author) as number) - 1);
+    row[AT.crowding] = wholeDoublings((postsBy.get(author) as number) - 1);
     row[AT.type] = taste.typeShares.get(post.type) ?? taste.unknownTypeShare;
     row[AT.media] = post.hasMedia ? taste.mediaShare : 1 - taste.mediaShare;
     row[AT.topic] = topic * perWord * topicsLeft;
@@ -92,6 +93,10 @@ export function named(vector: Vector): Features {
 
 function doublings(count: number): number {
   return count === 0 ? 0 : Math.log2(1 + count);
+}
+
+function wholeDoublings(count: number): number {
+  return count < DOUBLINGS.length ? (DOUBLINGS[count] as number) : doublings(count);
 }
 
 /** How many times the usual rate of response is doubled. Without impressions it is 0, whatever the engagement. */

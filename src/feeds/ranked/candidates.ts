@@ -21,16 +21,16 @@ export interface HomeCandidates {
   passedOver: boolean;
 }
 
-const HOME_CANDIDATES = 300;
+const HOME_CANDIDATES = 270;
 /** With fewer unseen posts than this, the scan goes further back. */
-const ENOUGH_UNSEEN = 200;
+const ENOUGH_UNSEEN = 180;
 const SCAN_ROUNDS = 4;
 const RECOMMENDATIONS = 30;
 const NEWCOMER_RECOMMENDATIONS = 50;
 /** Recommendations fill a short feed up to this, beyond their usual share. */
 const SHORT_FEED = 20;
 /** The home feed's candidates and the recommendations that are looked at come to no more than this. */
-const LOOKED_AT = 340;
+const LOOKED_AT = 310;
 
 export async function gatherHome(
   engine: Engine,

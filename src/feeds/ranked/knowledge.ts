@@ -2,8 +2,8 @@
  * What a process remembers for ranking. It only orders posts and never decides who sees one, so it may trail.
  *
  * Settings, a post's engagements, and a viewer's reactions, reposts, hides and follows are kept right by the log. What
- * the log doesn't tell, such as other processes' signals, is reloaded at a bounded rate: a quiet
- * server is always fresh, and a busy one doesn't pass its load on to PostgreSQL.
+ * the log doesn't tell, such as other processes' signals, is reloaded at a bounded rate: a quiet server is always
+ * fresh, and a busy one doesn't pass its load on to PostgreSQL.
  */
 import type { LogListener } from "../../cache/log-follower.js";
 import { ReadThrough } from "../../cache/read-through.js";
@@ -11,6 +11,7 @@ import type { Post } from "../../contract/schemas.js";
 import type { Actor } from "../../core/caller.js";
 import type { Change } from "../../core/changes.js";
 import { holds, type PostFacts } from "../../core/facts.js";
+import { FairQueue } from "../../core/fair-queue.js";
 import { parse } from "../../core/json-bytes.js";
 import { type Position, timeMsOf } from "../../core/positions.js";
 import type { Engine } from "../../engine.js";
@@ -65,6 +66,8 @@ const REFRESH_BURST_MS = 5000;
 const VIEWER_LIFE_MS = 300_000;
 const POPULAR_LIFE_MS = 30_000;
 const SAMPLED_FOLLOWEES = 100;
+/** A crowd of cold viewers must leave connections for the log and the writes. Those it sheds read chronologically. */
+const VIEWER_LOADS = { running: 2, waiting: 500, waitingPerOwner: 16 };
 
 export class Knowledge implements LogListener {
   readonly tunings: ReadThrough<number, Tuning>;
@@ -94,6 +97,10 @@ export class Knowledge implements LogListener {
         }),
       });
 
+    const viewerLoads = new FairQueue<ViewerKnowledge>(VIEWER_LOADS);
+    // No load is shared with an earlier one, which a change may have spoiled.
+    let loads = 0;
+
     this.#engine = engine;
     this.tunings = new ReadThrough({
       log,
@@ -103,7 +110,7 @@ export class Knowledge implements LogListener {
     });
     this.#viewers = oneByOne(
       0.2,
-      (viewer) => this.#loadViewer(viewer),
+      (viewer) => viewerLoads.run(viewer, `${++loads}`, () => this.#loadViewer(viewer)),
       ({ taste, seen }) => 2500 + 2 * WORD_BUCKETS + 60 * (seen.size + taste.affinity.size),
     );
     this.#popular = oneByOne(

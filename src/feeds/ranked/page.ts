@@ -55,7 +55,7 @@ export class RankedRead {
   readonly #filter: TypeFilter | undefined;
   readonly #feeds: HomeFeed[] = [];
   #items: Item[] = [];
-  #unranked = false;
+  #failed = false;
 
   constructor(
     readonly parts: RankerParts,
@@ -75,15 +75,15 @@ export class RankedRead {
     const head = log.position;
     const walk =
       cursor === undefined
-        ? await this.#begin(head).catch((error) => this.#fallBack(error, head))
+        ? ((await this.#tolerate(this.#begin(head))) ?? chronologicalWalk(head))
         : walkOf(cursors.openPositions(scope, cursor));
-    this.#unranked = walk.made === 0n;
+    const ranked = walk.made > 0n;
 
     await this.#takeFromSnapshot(walk);
-    await this.#takeFromHome(walk, cursor === undefined);
-    if (explain && !this.#unranked) await this.#explainRest(walk).catch((error) => this.#fallBack(error, head));
+    await this.#takeFromHome(walk, cursor === undefined && !ranked);
+    if (explain && ranked) await this.#tolerate(this.#explainRest(walk));
 
-    const degraded = this.#unranked || this.actor.stale || this.#feeds.some(({ ids }) => ids.degraded);
+    const degraded = !ranked || this.#failed || this.actor.stale || this.#feeds.some(({ ids }) => ids.degraded);
     tally.homeReads++;
     if (degraded) tally.degradedReads++;
     return {
@@ -106,10 +106,13 @@ export class RankedRead {
     return feed;
   }
 
-  #fallBack(error: unknown, head: Position): Walk {
-    this.parts.failed(error);
-    this.#unranked = true;
-    return chronologicalWalk(head);
+  /** Ranking is never worth an error: the page is served without whatever failed. */
+  #tolerate<Result>(work: Promise<Result>): Promise<Result | undefined> {
+    return work.catch((error) => {
+      this.parts.failed(error);
+      this.#failed = true;
+      return undefined;
+    });
   }
 
   /** Makes the snapshot, and takes its first page. */
@@ -177,9 +180,9 @@ export class RankedRead {
     return items;
   }
 
-  async #takeFromHome(walk: Walk, first: boolean): Promise<void> {
+  async #takeFromHome(walk: Walk, fromTop: boolean): Promise<void> {
     if (this.#room > 0 && walk.older > 0n) {
-      walk.older = await this.#takeRange(walk, { after: this.#after, upTo: walk.older }, first && this.#unranked);
+      walk.older = await this.#takeRange(walk, { after: this.#after, upTo: walk.older }, fromTop);
       if (walk.older === 0n) walk.originals = [];
     }
     if (this.#room > 0 && walk.older === 0n && hasPassedOver(walk)) {
