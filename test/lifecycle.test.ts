@@ -1,0 +1,63 @@
+import { describe, expect, test } from "vitest";
+import { Api, createDeployment } from "./support/fanline.js";
+import { holdScans } from "./support/locks.js";
+import { freePort, hasPostgres } from "./support/servers.js";
+import { stopping } from "./support/storage.js";
+
+const statusOf = (api, path) =>
+  api.send("GET", path).then(
+    ({ status }) => status,
+    () => "no answer",
+  );
+
+test("/readyz is 503 while starting, and /healthz is 200", async () => {
+  const port = await freePort();
+  const api = new Api(`http://127.0.0.1:${port}`, {});
+  const probe = async () => [await statusOf(api, "/readyz"), await statusOf(api, "/healthz")];
+  let whileStarting;
+  await stopping(await createDeployment()).start({
+    port,
+    async extend() {
+      whileStarting = await probe();
+    },
+  });
+  expect([whileStarting, await probe()]).toEqual([
+    [503, 200],
+    [200, 200],
+  ]);
+});
+
+describe.skipIf(!hasPostgres)("on SIGTERM", () => {
+  async function terminateDuringRead() {
+    const deployment = stopping(await createDeployment("postgres"));
+    const server = await deployment.spawn();
+    const [a] = await server.api.cast("a");
+    await a.post("/v1/posts", { text: "Sample" });
+    const stream = await fetch(`${server.url}/v1/feed/events`, { headers: a.headers });
+    const { someoneWaits, release } = await holdScans(deployment.settings.databaseUrl);
+    const read = a.send("GET", "/v1/feed").catch(() => "no answer");
+    await someoneWaits();
+    const exited = server.stop();
+    // The stream's end shows that the drain has begun. It would reject if the connection were cut.
+    await stream.text();
+    return { server, read, exited, release };
+  }
+
+  test("streams are ended, requests in progress are finished, and the process exits cleanly", async () => {
+    const { read, exited, release } = await terminateDuringRead();
+    await release();
+    expect(await read).toMatchObject({ status: 200, body: { items: [{ text: "Sample" }] } });
+    expect(await exited).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  test("/readyz is 503 while draining", async () => {
+    const { server } = await terminateDuringRead();
+    expect(await statusOf(server.api, "/readyz")).toBe(503);
+  });
+
+  test("a second signal ends the process at once", async () => {
+    const { server, read } = await terminateDuringRead();
+    await server.stop();
+    expect([server.child.signalCode, await read]).toEqual(["SIGTERM", "no answer"]);
+  });
+});
