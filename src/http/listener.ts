@@ -1,7 +1,7 @@
 /** The listening socket. It opens before the rest of Fanline and closes before it, and says so with a 503. */
 import { once } from "node:events";
-import { createServer, type RequestListener, STATUS_CODES } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse, STATUS_CODES } from "node:http";
+import type { AddressInfo, Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../contract/problems.js";
@@ -18,17 +18,28 @@ export interface Listener {
 
 /** Longer than the idle timeouts of common load balancers, so that they are the ones to close a connection. */
 const KEEP_ALIVE_MS = 72_000;
+const PROBES = ["/healthz", "/readyz"];
+const EARLY_WAIT_MS = 4000;
 const BACKLOG = 8192;
 const DRAIN_MS = 10_000;
 const DRAIN_CHECK_MS = 20;
 
 export async function listen({ host, port }: Settings): Promise<Listener> {
-  let handler = refuse("Fanline is starting.");
+  const early = new Map<ServerResponse, IncomingMessage>();
+  const refuseEarly = refuse("Fanline is starting.");
+  // A start is usually over in a moment, so a request waits a little before it is refused. A probe wants to know now.
+  let handler: RequestListener = (request, response) => {
+    if (PROBES.includes(request.url ?? "")) return refuseEarly(request, response);
+    early.set(response, request);
+    setTimeout(() => early.delete(response) && refuseEarly(request, response), EARLY_WAIT_MS).unref();
+  };
   // An import is one long request, so only the headers have a deadline.
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: 0, headersTimeout: KEEP_ALIVE_MS },
     (request, response) => handler(request, response),
   );
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   server.on("clientError", refuseMalformed);
   try {
     await once(server.listen({ host, port, backlog: BACKLOG }), "listening");
@@ -42,16 +53,18 @@ export async function listen({ host, port }: Settings): Promise<Listener> {
     url: urlOf(server.address() as AddressInfo),
     serve(next) {
       handler = next;
+      for (const [response, request] of early) next(request, response);
+      early.clear();
     },
     async drain() {
       handler = refuse("Fanline is shutting down.");
-      let closed = false;
-      server.close(() => {
-        closed = true;
-      });
-      for (const deadline = Date.now() + DRAIN_MS; !closed && Date.now() < deadline; await sleep(DRAIN_CHECK_MS)) {
+      // The port stays open meanwhile, and connections that are only refused don't prolong the wait.
+      const earlier = [...sockets];
+      for (const deadline = Date.now() + DRAIN_MS; Date.now() < deadline; await sleep(DRAIN_CHECK_MS)) {
         server.closeIdleConnections();
+        if (earlier.every(({ destroyed }) => destroyed)) break;
       }
+      server.close();
       server.closeAllConnections();
     },
   };
@@ -59,8 +72,11 @@ export async function listen({ host, port }: Settings): Promise<Listener> {
 
 function refuse(detail: string): RequestListener {
   const problem = new Problem("unavailable", detail);
-  return (_request, response) => {
-    response.writeHead(problem.status, { ...headersOf(problem), connection: "close" }).end(JSON.stringify(problem));
+  return ({ url }, response) => {
+    response.setHeader("connection", "close");
+    // Otherwise a supervisor would kill the process in the middle of a long migration.
+    if (url === "/healthz") response.writeHead(200, { "content-type": "application/json" }).end('{"status":"alive"}');
+    else response.writeHead(problem.status, headersOf(problem)).end(JSON.stringify(problem));
   };
 }
 

@@ -115,6 +115,7 @@ auth_type = any
 pool_mode = transaction
 default_pool_size = 5
 server_round_robin = 1
+server_login_retry = 1
 `;
   writeFileSync(join(dir, "pgbouncer.ini"), config);
   url.port = String(port);
