@@ -1,6 +1,6 @@
 import { type Paged, paged } from "./paging.js";
 import type { Transport } from "./transport.js";
-import type { Answer, Body, CallOptions, PageQuery, Status } from "./types.js";
+import type { Answer, Body, CallOptions, PageQuery, Query, Status } from "./types.js";
 
 export interface AdminMethods {
   status(options?: CallOptions): Promise<Status>;
@@ -13,6 +13,24 @@ export interface AdminMethods {
   jobs(options?: CallOptions): Promise<Answer<"listJobs">>;
   /** Retries these dead letters, or without `ids` all of them. */
   retryJobs(input?: Body<"retryJobs">, options?: CallOptions): Promise<Answer<"retryJobs">>;
+  /** In Prometheus's text format. */
+  metrics(options?: Pick<CallOptions, "signal">): Promise<string>;
+  /** Compares one batch with the truth. Pass its `nextCursor` as `cursor` until that is null. */
+  check(input?: Body<"check">, options?: CallOptions): Promise<Answer<"check">>;
+  /** What each pull threshold would cost. */
+  plan(input?: Body<"plan">, options?: CallOptions): Promise<Answer<"plan">>;
+  /** How each post reaches an account's home feed, and which are left out. */
+  inspectFeed(account: string, query?: PageQuery, options?: CallOptions): Promise<Answer<"inspectFeed">>;
+  /** Why one post is or is not in an account's home feed. */
+  inspectPost(account: string, post: string, options?: CallOptions): Promise<Answer<"inspectPost">>;
+  /** Imports JSON Lines or a table, gzipped or not. In Node, `fs.openAsBlob` gives a file without reading it in. */
+  import(
+    file: Blob | string,
+    query?: Omit<Query<"importRecords">, "bundle" | "events">,
+    options?: CallOptions,
+  ): Promise<Answer<"importRecords">>;
+  /** The tenant, or one account's own data, as a stream of JSON Lines. */
+  export(query?: Query<"exportRecords">, options?: Pick<CallOptions, "signal">): Promise<ReadableStream<Uint8Array>>;
   ranking: {
     get(options?: CallOptions): Promise<Answer<"getRanking">>;
     set(input: Body<"setRanking">, options?: CallOptions): Promise<Answer<"setRanking">>;
@@ -25,7 +43,7 @@ export interface AdminMethods {
 const SLOW = { timeoutMs: 3_600_000, retries: 0 };
 
 export function adminMethods(transport: Transport): AdminMethods {
-  const { send } = transport;
+  const { send, open } = transport;
   return {
     status: (options) => send("GET /v1/admin/status", options),
     health: (options) => send("GET /healthz", options),
@@ -35,6 +53,14 @@ export function adminMethods(transport: Transport): AdminMethods {
     eraseTenant: (id, options) => send("DELETE /v1/admin/tenants/:id", { ...options, params: [id] }),
     jobs: (options) => send("GET /v1/admin/jobs", options),
     retryJobs: (body, options) => send("POST /v1/admin/jobs/retry", { ...options, body }),
+    metrics: async (options) => (await open("GET /metrics", options)).text(),
+    check: (body, options) => send("POST /v1/admin/check", { ...options, body }),
+    plan: (body, options) => send("POST /v1/admin/plan", { ...SLOW, ...options, body }),
+    inspectFeed: (id, query, options) => send("GET /v1/admin/feeds/:id", { ...options, params: [id], query }),
+    inspectPost: (id, post, options) => send("GET /v1/admin/feeds/:id/posts/:post", { ...options, params: [id, post] }),
+    import: (file, query, options) => send("POST /v1/admin/import", { ...SLOW, ...options, query, file }),
+    export: async (query, options) =>
+      (await open("GET /v1/admin/export", { ...options, query })).body as ReadableStream<Uint8Array>,
     ranking: {
       get: (options) => send("GET /v1/admin/ranking", options),
       set: (body, options) => send("PUT /v1/admin/ranking", { ...options, body }),

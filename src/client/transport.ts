@@ -27,6 +27,8 @@ export interface Call extends CallOptions {
   params?: string[];
   query?: object;
   body?: object;
+  /** A body that is sent as it is. */
+  file?: Blob | string;
 }
 
 export interface Transport {
@@ -56,8 +58,9 @@ export function createTransport(
         ...headers,
         authorization: `Bearer ${await bearer}`,
         ...(call.body && { "content-type": "application/json" }),
+        ...(call.file !== undefined && { "content-type": "application/x-ndjson" }),
       },
-      body: JSON.stringify(call.body),
+      body: call.file ?? JSON.stringify(call.body),
       signal: call.signal,
       keepalive: call.keepalive,
     }).catch(unreachable);

@@ -1,21 +1,31 @@
 /** The SDK's types are the server's own. Every import here is of types alone, so a bundle holds none of the server. */
 import type { accountRoutes } from "../contract/account-routes.js";
 import type { adminRoutes } from "../contract/admin-routes.js";
+import type { checkRoutes } from "../contract/check-routes.js";
 import type { feedRoutes } from "../contract/feed-routes.js";
+import type { inspectRoutes } from "../contract/inspect-routes.js";
 import type { jobRoutes } from "../contract/job-routes.js";
+import type { metricsRoutes } from "../contract/metrics-routes.js";
+import type { planRoutes } from "../contract/plan-routes.js";
 import type { postRoutes } from "../contract/post-routes.js";
 import type { rankingRoutes } from "../contract/ranking-routes.js";
 import type { Part } from "../contract/route.js";
 import type * as Wire from "../contract/schemas.js";
+import type { transferRoutes } from "../contract/transfer-routes.js";
 
 export type { Data, FollowState, Media, Scope, Signal, Status } from "../contract/schemas.js";
 
 type Routes = typeof accountRoutes &
   typeof adminRoutes &
+  typeof checkRoutes &
   typeof feedRoutes &
+  typeof inspectRoutes &
   typeof jobRoutes &
+  typeof metricsRoutes &
+  typeof planRoutes &
   typeof postRoutes &
-  typeof rankingRoutes;
+  typeof rankingRoutes &
+  typeof transferRoutes;
 type Name = keyof Routes;
 
 /** A route as the SDK names it, such as `GET /v1/feed`. One that the server lacks doesn't compile. */

@@ -4,7 +4,6 @@ import { FanlineError, type ServerClient } from "../client/index.js";
 import type { BatchPost } from "../contract/schemas.js";
 import { type Running, repeat } from "../core/repeat.js";
 import { CAMPAIGN, CAST, READER } from "./cast.js";
-import { AUTHOR_SKEW } from "./community.js";
 import { Writer } from "./writer.js";
 
 const MEAN_PAUSE_MS = 3000;
@@ -30,8 +29,8 @@ export function startActivity(server: ServerClient, origin: string, logger: Logg
   }
 
   const weighted: [weight: number, act: () => Promise<unknown>][] = [
-    [55, () => respond((member, id) => member.reactions.add(id))],
-    [32, () => publish(writer.post(writer.member(AUTHOR_SKEW)))],
+    [62, () => respond((member, id) => member.reactions.add(id))],
+    [25, () => publish(writer.post(writer.author()))],
     [8, () => respond((member, replyTo) => member.posts.create({ replyTo, text: writer.reply() }))],
     [3, () => respond((member, repostOf) => member.posts.create({ repostOf }))],
     [1, () => publish(writer.announcement())],

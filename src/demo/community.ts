@@ -6,7 +6,7 @@ import type { FanlineRecord, Reference } from "../contract/records.js";
 import type { BatchPost } from "../contract/schemas.js";
 import { positionAt } from "../core/positions.js";
 import { seededRandom } from "../ranking/random.js";
-import { CAMPAIGN, CAST, CELEBRITY, MEMBERS, NEWCOMER, PRIVATE, READER, topicId } from "./cast.js";
+import { CAMPAIGN, CAST, CELEBRITY, MEMBERS, type Member, NEWCOMER, PRIVATE, READER, topicId } from "./cast.js";
 import { TOPICS } from "./phrases.js";
 import { Writer } from "./writer.js";
 
@@ -24,7 +24,6 @@ const CAMPAIGN_EVERY = 83;
 const CAST_EVERY = 59;
 const REPOST_SHARE = 0.06;
 
-export const AUTHOR_SKEW = 4;
 const FOLLOWEE_SKEW = 5;
 const MOST_FOLLOWS = 30;
 /** The reader follows this many of the most followed members, but for those that are left for it to discover. */
@@ -93,9 +92,10 @@ function* posts(writer: Writer, nowMs: number): Generator<FanlineRecord> {
 
   /** `left` counts down to the newest post. */
   function next(left: number): BatchPost {
+    if (left === 1) return writer.post(MEMBERS[0] as Member, true);
     if (left % CELEBRITY_EVERY === 3) return writer.announcement();
     if (left % CAST_EVERY === 20) return writer.post({ id: writer.pick(writers).id, topic: writer.pick(TOPICS) });
-    if (left % CAMPAIGN_EVERY !== 2) return writer.post(writer.member(AUTHOR_SKEW));
+    if (left % CAMPAIGN_EVERY !== 2) return writer.post(writer.author());
     const before = planted;
     planted += 20 + writer.below(110);
     return writer.campaignEvent(before, planted);
@@ -108,7 +108,9 @@ function* posts(writer: Writer, nowMs: number): Generator<FanlineRecord> {
     yield { record: "post", ...post, key, ...dated(timeMs) };
     // Only its followers may respond to a private account.
     if (post.author === PRIVATE) continue;
-    const appeal = (post.author === CELEBRITY ? 150 : 3 + 40 * writer.random() ** 4) * (left > LIVELY_POSTS ? 0.04 : 1);
+    const appeal =
+      (post.author === CELEBRITY ? 70 + 160 * writer.random() : 3 + 40 * writer.random() ** 4) *
+      (left > LIVELY_POSTS ? 0.04 : 1);
     const laterMs = (): number => timeMs + 1 + writer.random() * Math.min(RESPONSE_MS, nowMs - timeMs - 1);
     yield* responses(writer, { author: post.author, key }, appeal, laterMs);
   }

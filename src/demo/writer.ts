@@ -3,6 +3,7 @@ import type { BatchPost } from "../contract/schemas.js";
 import { CAMPAIGN, CELEBRITY, MEMBERS, type Member, topicId } from "./cast.js";
 import { ANNOUNCEMENTS, CAMPAIGN_NEWS, CAPTIONS, PHRASES, REPLIES, TOPICS } from "./phrases.js";
 
+const REGULARS_SHARE = 0.85;
 const PICTURES = 1000;
 const PICTURE_SHARE = 0.1;
 const SECOND_PICTURE_SHARE = 0.25;
@@ -38,8 +39,16 @@ export class Writer {
     return MEMBERS[Math.floor(MEMBERS.length * this.random() ** skew)] as Member;
   }
 
-  post({ id: author, topic: favourite }: Omit<Member, "name">): BatchPost {
-    if (this.chance(PICTURE_SHARE)) {
+  /** Most posts come from the best followed tenth, evenly, so that no one member fills a feed. */
+  author(): Member {
+    return MEMBERS[this.below(this.chance(REGULARS_SHARE) ? MEMBERS.length / 10 : MEMBERS.length)] as Member;
+  }
+
+  post(
+    { id: author, topic: favourite }: Omit<Member, "name">,
+    pictured: boolean = this.chance(PICTURE_SHARE),
+  ): BatchPost {
+    if (pictured) {
       const media = Array.from({ length: this.chance(SECOND_PICTURE_SHARE) ? 2 : 1 }, () => ({
         url: `${this.origin}/demo/media/${this.below(PICTURES)}.svg`,
         type: "image",

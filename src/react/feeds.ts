@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { Data, FeedPage, FeedQuery, NewCount, Post, Query, SubscriptionStatus } from "../client/index.js";
 import { sleep } from "../client/waiting.js";
-import { type List, READ_OPTIONS, useList } from "./list.js";
+import { type List, type ListState, READ_OPTIONS, useList } from "./list.js";
 import { useClient, useFanline } from "./provider.js";
 import { usePageVisible } from "./visibility.js";
 
@@ -18,15 +18,17 @@ export interface Feed<P = Data, A = Data> extends List<Post<P, A>> {
   head: string | undefined;
   /** Some page was served without Redis, the ranker or PostgreSQL. */
   degraded: boolean;
+  /** The viewer has since followed, unfollowed, muted or blocked someone, so `refresh` would give other posts. */
+  outdated: boolean;
   filters: TypeFilters;
 }
 
 function asFeed<P, A>(
-  [list, pages = []]: [List<Post<P, A>>, FeedPage<P, A>[] | undefined],
+  { list, pages, outdated }: ListState<FeedPage<P, A>>,
   { types, excludeTypes }: TypeFilters,
 ): Feed<P, A> {
   const degraded = pages.some((page) => page.degraded);
-  return { ...list, head: pages[0]?.head, degraded, filters: { types, excludeTypes } };
+  return { ...list, head: pages[0]?.head, degraded, outdated, filters: { types, excludeTypes } };
 }
 
 /** The home feed. It changes only through the viewer's own writes and `refresh`, so it never moves while being read. */

@@ -19,6 +19,12 @@ export interface List<Item> {
   refresh(): Promise<void>;
 }
 
+export interface ListState<P extends Page<unknown>> {
+  list: List<P["items"][number]>;
+  pages: P[];
+  outdated: boolean;
+}
+
 /** The client has retried already. */
 export const READ_OPTIONS = { retry: false } as const;
 
@@ -27,7 +33,7 @@ export function useList<P extends Page<{ id: string }>>(
   key: Key,
   read: (cursor: string | undefined, signal: AbortSignal) => Promise<P>,
   { holdStill = false }: { holdStill?: boolean } = {},
-): [list: List<P["items"][number]>, pages: P[] | undefined] {
+): ListState<P> {
   const { cache } = useFanline();
   const queryKey = cache.keyOf(key);
   const query = useInfiniteQuery({
@@ -58,5 +64,9 @@ export function useList<P extends Page<{ id: string }>>(
   }
 
   const { isPending: isLoading, isFetching, hasNextPage: hasMore, error } = query;
-  return [{ items, isLoading, isFetching, hasMore, error, loadMore, refresh }, data?.pages];
+  return {
+    list: { items, isLoading, isFetching, hasMore, error, loadMore, refresh },
+    pages: data?.pages ?? [],
+    outdated: holdStill && query.isStale && !isLoading && !isFetching,
+  };
 }

@@ -43,7 +43,7 @@ export function useAccounts<A = Data>(ids: string[]): List<Account<A>> {
   return useList(["accounts", "lookup", ids], async (_, signal) => {
     const { accounts } = await client.lookup({ accounts: ids }, { signal });
     return { items: accounts.filter((account) => account !== null), nextCursor: null };
-  })[0];
+  }).list;
 }
 
 export function useReplies<P = Data, A = Data>(
@@ -53,21 +53,21 @@ export function useReplies<P = Data, A = Data>(
   const client = useClient<P, A>();
   return useList(["posts", "replies", postId, options], (cursor, signal) =>
     client.posts.replies(postId, { ...options, cursor }, { signal }),
-  )[0];
+  ).list;
 }
 
 export function useReactors<A = Data>(postId: string, kind?: string): List<Reactor<A>> {
   const client = useClient<Data, A>();
   return useList(["accounts", "reactors", postId, kind], (cursor, signal) =>
     client.reactions.list(postId, { kind, cursor }, { signal }),
-  )[0];
+  ).list;
 }
 
 export function useReposters<A = Data>(postId: string): List<Account<A>> {
   const client = useClient<Data, A>();
   return useList(["accounts", "reposters", postId], (cursor, signal) =>
     client.posts.reposts(postId, { cursor }, { signal }),
-  )[0];
+  ).list;
 }
 
 /** An account's followers, or whom it follows. */
@@ -75,12 +75,12 @@ export function useFollows<A = Data>(accountId: string, side: "followers" | "fol
   const client = useClient<Data, A>();
   return useList(["accounts", side, accountId], (cursor, signal) =>
     client.accounts[side](accountId, { cursor }, { signal }),
-  )[0];
+  ).list;
 }
 
 /** Who is waiting to follow the viewer, or whom the viewer blocks, or has muted. */
 export function useViewerList<A = Data>(list: "requests" | "blocks" | "mutes"): List<Account<A>> {
   const client = useClient<Data, A>();
   const read = list === "requests" ? client.follows.requests : client[list].list;
-  return useList(["accounts", list], (cursor, signal) => read({ cursor }, { signal }))[0];
+  return useList(["accounts", list], (cursor, signal) => read({ cursor }, { signal })).list;
 }

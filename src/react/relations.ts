@@ -67,7 +67,7 @@ export function useMute(): Setter {
     await client.mutes[muting ? "add" : "remove"](id);
     cache.changeAccount(id, (account) => withViewer(account, { muting }));
     if (muting) without(cache, (post) => post.author.id === id, ["posts", "home"]);
-    cache.outdate(["posts", "home"]);
+    cache[muting ? "outdate" : "reload"](["posts", "home"]);
     cache.reload(["accounts", "mutes"]);
   });
 }

@@ -10,6 +10,28 @@ export const RECOMMENDATIONS = {
   popular: "Popular in this community",
 };
 
+const SIGNALS: Record<string, string> = {
+  recency: "Posted recently",
+  age: "Its age",
+  position: "Newer posts before it",
+  engagement: "Likes, replies and reposts",
+  engagementRate: "Responses per view",
+  momentum: "Recent responses",
+  silence: "Time since a response",
+  unread: "New since you were active",
+  revived: "Revived while you were away",
+  passedOver: "You’ve been active since",
+  habit: "An age that you respond to",
+  affinity: "You engage with its author",
+  hides: "You hid its author’s posts",
+  company: "Familiar accounts responded",
+  crowding: "More by the same author",
+  type: "Your taste in types of post",
+  media: "Your taste in media",
+  topic: "Like your recent choices",
+  interest: "Matches your interests",
+};
+
 export function Why({ item }: { item: Post }): ReactNode {
   return (
     <div className="stack">
@@ -48,11 +70,11 @@ function Score({ score, parts }: NonNullable<Post["explain"]>): ReactNode {
       <dl className="score">
         {shown.map(([name, part]) => (
           <div key={name}>
-            <dt>{name.replace(/[A-Z]/g, " $&").toLowerCase()}</dt>
+            <dt>{SIGNALS[name] ?? name.replace(/[A-Z]/g, " $&").toLowerCase()}</dt>
             <dd>
               <span
                 className={part < 0 ? "part against" : "part"}
-                style={{ width: `${(70 * Math.abs(part)) / largest}%` }}
+                style={{ width: `${(60 * Math.abs(part)) / largest}%` }}
               />
               {part > 0 ? "+" : "−"}
               {Math.abs(part).toFixed(2)}

@@ -21,8 +21,8 @@ export function Home({ order }: { order: "latest" | "top" }): ReactNode {
   ];
   const bar = (
     <>
-      <Tabs label="Order" className="segments" tabs={tabs} />
       <NewPostsButton feed={feed} />
+      <Tabs label="Order" className="segments" tabs={tabs} />
     </>
   );
   return (
@@ -38,7 +38,7 @@ export function Home({ order }: { order: "latest" | "top" }): ReactNode {
   );
 }
 
-/** Floats over the feed and takes no room in it, so nothing moves until it is pressed. */
+/** Nothing in the feed moves until this is pressed. */
 function NewPostsButton({ feed }: { feed: Feed }): ReactNode {
   const { count, capped, status } = useNewPosts(feed);
 
@@ -50,9 +50,9 @@ function NewPostsButton({ feed }: { feed: Feed }): ReactNode {
 
   return (
     <div className="new-posts" role="status" data-stream={status}>
-      {count > 0 ? (
+      {count > 0 || feed.outdated ? (
         <button type="button" className="button primary" onClick={show}>
-          <Icon name="up" /> {counted(count, "new post", capped)}
+          <Icon name="up" /> {count > 0 ? counted(count, "new post", capped) : "Update feed"}
         </button>
       ) : (
         status === "offline" && <span className="badge">Reconnecting…</span>

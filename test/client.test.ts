@@ -1,0 +1,250 @@
+import { getEventListeners } from "node:events";
+import { text } from "node:stream/consumers";
+import { createClient, FanlineError } from "fanline/client";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { createDeployment, SERVER_KEY } from "./support/fanline.js";
+
+let deployment, fanline, server, tenant;
+let tenants = 0;
+
+beforeAll(async () => {
+  deployment = await createDeployment();
+  fanline = await deployment.start();
+});
+afterAll(() => deployment.stop());
+
+beforeEach(async () => {
+  tenant = `tenant ${++tenants}/é`;
+  server = createClient({ url: `${fanline.url}/`, serverKey: SERVER_KEY }).tenant(tenant);
+  for (const id of ["ada", "bo"]) await server.accounts.put(id);
+  await server.as("ada").follows.add("bo");
+});
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllGlobals();
+});
+
+const tokenOf = (account) => fanline.token({ account, tenant });
+const user = (account, options = {}) => createClient({ url: fanline.url, token: tokenOf(account), ...options });
+const write = (text, more = {}) => server.as("bo").posts.create({ text, ...more });
+const texts = ({ items }) => items.map(({ text }) => text);
+const refusal = (status, code, headers = {}) => Response.json({ code, detail: "No." }, { status, headers });
+
+describe("calls", () => {
+  test("a list is one page when awaited, and every item or page when walked", async () => {
+    await server.posts.createMany(["1", "2", "3", "4", "5"].map((text) => ({ author: "bo", text })));
+    const { feed } = user("ada");
+
+    expect(texts(await feed.get({ limit: 2 }))).toEqual(["5", "4"]);
+    const items = [];
+    for await (const post of feed.get({ limit: 2 })) items.push(post);
+    expect(texts({ items })).toEqual(["5", "4", "3", "2", "1"]);
+    const pages = [];
+    for await (const page of feed.get({ limit: 2 }).pages()) pages.push(texts(page));
+    expect(pages).toEqual([["5", "4"], ["3", "2"], ["1"]]);
+  });
+
+  test("a walk goes on past an empty page", async () => {
+    const pages = [
+      { items: [], nextCursor: "next" },
+      { items: [{ text: "found" }], nextCursor: null },
+    ];
+    const items = [];
+    for await (const post of user("ada", { fetch: async () => Response.json(pages.shift()) }).feed.get())
+      items.push(post);
+    expect(texts({ items })).toEqual(["found"]);
+  });
+
+  test("type filters may be arrays", async () => {
+    for (const type of ["a.one", "a.two", "b", "c"]) await write(type, { type });
+    const page = await user("ada").feed.get({ types: ["a.*", "b"], excludeTypes: "a.two", cursor: undefined });
+    expect(texts(page)).toEqual(["b", "a.one"]);
+  });
+
+  test("ids and keys arrive exactly", async () => {
+    const id = "shop/9?x=1#%2F :id $& 日本";
+    await server.accounts.put(id);
+    const post = await server.as(id).posts.create({ text: "Hello", key: id });
+
+    expect(await user(id).viewerId()).toBe(id);
+    expect(await user(undefined).viewerId()).toBeNull();
+    expect(await user("ada").posts.get({ author: id, key: id })).toMatchObject({ id: post.id, author: { id } });
+  });
+
+  test.each(["", ".", "..", undefined])("the id %j, which would reach another route, is refused", async (key) => {
+    await expect(server.posts.delete({ author: "bo", key })).rejects.toThrow(/:key .* must be a string/);
+  });
+
+  test("a missing account or tenant is refused, and never means all of them", async () => {
+    await expect(server.as(undefined).accounts.get("bo")).rejects.toMatchObject({ status: 400 });
+    await expect(server.tenant(undefined).accounts.get("bo")).rejects.toMatchObject({ status: 400 });
+  });
+
+  test("what is exported can be imported", async () => {
+    await write("Hello");
+    const copy = server.tenant(`${tenant} copy`);
+    expect(await copy.admin.import(new Blob([await text(await server.admin.export())]))).toMatchObject({ failed: 0 });
+    expect(texts(await copy.as("ada").feed.get())).toEqual(["Hello"]);
+  });
+
+  test("a server key is refused in a browser", () => {
+    vi.stubGlobal("document", {});
+    expect(() => createClient({ url: fanline.url, serverKey: SERVER_KEY })).toThrow(/user token/);
+    expect(() => createClient({ url: fanline.url, serverKey: undefined })).toThrow(/token or a serverKey/);
+  });
+});
+
+describe("failures", () => {
+  test("a refusal is a typed error, and is not retried", async () => {
+    const counted = vi.fn(fetch);
+    const error = await user("ada", { fetch: counted })
+      .accounts.get("nobody")
+      .catch((error) => error);
+
+    expect(error).toBeInstanceOf(FanlineError);
+    expect(error).toMatchObject({ status: 404, code: "account_not_found", message: 'There is no account "nobody".' });
+    expect(counted).toHaveBeenCalledOnce();
+  });
+
+  test.each([200, 500])("someone else's page, with status %i, is an unexpected response", async (status) => {
+    const client = user("ada", { fetch: async () => new Response("<html>", { status }) });
+    await expect(client.feed.get()).rejects.toMatchObject({ code: "unexpected_response", status });
+  });
+
+  test("a post whose answer is lost is retried, and published once", async () => {
+    const lossy = vi.fn(fetch).mockImplementationOnce(async (...request) => {
+      await fetch(...request);
+      throw new TypeError("fetch failed");
+    });
+    await user("bo", { fetch: lossy }).posts.create({ text: "Once" });
+
+    expect(lossy).toHaveBeenCalledTimes(2);
+    expect(texts(await user("ada").feed.get())).toEqual(["Once"]);
+  });
+
+  test("a retry waits for Retry-After, and gives up at last", async () => {
+    const busy = vi.fn(async () => refusal(429, "rate_limited", { "retry-after": "20" }));
+    const client = user("ada", { fetch: busy, retries: 2 });
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    const outcome = client.feed.get().catch((error) => error);
+
+    await vi.advanceTimersByTimeAsync(19_999);
+    expect(busy).toHaveBeenCalledTimes(1);
+    await vi.advanceTimersByTimeAsync(1000);
+    expect(busy).toHaveBeenCalledTimes(2);
+    await vi.advanceTimersByTimeAsync(21_000);
+    expect(await outcome).toMatchObject({ code: "rate_limited", retryAfterSeconds: 20 });
+    expect(busy).toHaveBeenCalledTimes(3);
+  });
+
+  test("a request that hangs times out", async () => {
+    const hang = (_, { signal }) => new Promise((_, reject) => signal.addEventListener("abort", reject));
+    const client = user("ada", { fetch: hang, timeoutMs: 20, retries: 0 });
+    await expect(client.feed.get()).rejects.toMatchObject({ code: "network_error", status: 0 });
+  });
+
+  test("an abort ends the wait for a retry, with its own reason, and leaves no listener", async () => {
+    const controller = new AbortController();
+    const busy = async (_, { signal }) => {
+      signal.throwIfAborted();
+      setTimeout(() => controller.abort("left the page"), 20);
+      return refusal(503, "overloaded", { "retry-after": "60" });
+    };
+    await expect(user("ada", { fetch: busy }).feed.get({}, { signal: controller.signal })).rejects.toBe(
+      "left the page",
+    );
+    expect(getEventListeners(controller.signal, "abort")).toEqual([]);
+  });
+
+  test("requests that meet a bad token share one new token", async () => {
+    const token = vi.fn(async () => tokenOf("ada")).mockResolvedValueOnce("not a token");
+    const client = user("ada", { token });
+    const accounts = await Promise.all(["ada", "bo", "ada"].map((id) => client.accounts.get(id)));
+
+    expect(accounts.map(({ id }) => id)).toEqual(["ada", "bo", "ada"]);
+    expect(token).toHaveBeenCalledTimes(2);
+  });
+
+  test("a token that failed to load is asked for again, and one that stays bad is an error", async () => {
+    const token = vi.fn(async () => "not a token").mockRejectedValueOnce(new Error("Signed out"));
+    const client = user("ada", { token });
+
+    await expect(client.feed.get()).rejects.toThrow("Signed out");
+    await expect(client.feed.get()).rejects.toMatchObject({ code: "unauthorized" });
+    expect(token).toHaveBeenCalledTimes(3);
+  });
+});
+
+describe("a subscription", () => {
+  function watch(client, options = {}) {
+    const seen = { news: 0, statuses: [], errors: [] };
+    const close = client.feed.subscribe({
+      onNew: () => seen.news++,
+      onStatus: (status) => seen.statuses.push(status),
+      onError: (error) => seen.errors.push(error.code),
+      pollMs: 50,
+      ...options,
+    });
+    onTestFinished(close);
+    return { seen, close, reaches: (status) => expect.poll(() => seen.statuses.at(-1)).toBe(status) };
+  }
+
+  test("tells of a new post, and closes its stream", async () => {
+    const { seen, close, reaches } = watch(user("ada"));
+    await reaches("live");
+    expect(seen.news).toBe(0);
+    await write("Hello");
+    await expect.poll(() => seen.news).toBe(1);
+
+    close();
+    expect(seen.statuses).toEqual(["connecting", "live", "closed"]);
+    await expect.poll(() => fanline.engine.tally.streams).toBe(0);
+  });
+
+  test("misses nothing that was posted while it was cut off", async () => {
+    let line = new AbortController();
+    const cuttable = (url, init) => fetch(url, { ...init, signal: AbortSignal.any([init.signal, line.signal]) });
+    const { seen, reaches } = watch(user("ada", { fetch: cuttable }));
+    await reaches("live");
+    line.abort();
+    await reaches("offline");
+    await write("Meanwhile");
+    line = new AbortController();
+
+    await reaches("live");
+    await expect.poll(() => seen.news).toBe(1);
+  });
+
+  test("polls while streams are refused, and streams again when it can", async () => {
+    let refusing = true;
+    const proxy = async (url, init) =>
+      refusing && url.includes("/events") ? new Response("", { status: 403 }) : fetch(url, init);
+    await write("Old");
+    const { seen, reaches } = watch(user("ada", { fetch: proxy }));
+    await reaches("polling");
+    expect(seen.news).toBe(0);
+    await write("New");
+    await expect.poll(() => seen.news).toBe(1);
+
+    refusing = false;
+    await reaches("live");
+    expect(seen.news).toBe(1);
+  });
+
+  test("outlives its token", async () => {
+    const token = vi
+      .fn(() => tokenOf("ada"))
+      .mockReturnValueOnce(fanline.token({ account: "ada", tenant, expiresIn: 1 }));
+    const { seen, reaches } = watch(user("ada", { token }));
+    await expect.poll(() => token.mock.calls.length).toBe(2);
+    await reaches("live");
+    await write("Hello");
+    await expect.poll(() => seen.news).toBe(1);
+  });
+
+  test("ends with an error when it is refused for good", async () => {
+    const { seen, reaches } = watch(user("ada", { token: "not a token" }));
+    await reaches("closed");
+    expect(seen.errors).toEqual(["unauthorized"]);
+  });
+});
