@@ -37,12 +37,14 @@ async function read(engine: Engine): Promise<Reading> {
   const tooLate = sleep(PATIENCE_MS, undefined, { ref: false });
   const inTime = <Value>(answer: Promise<Value> | undefined): Promise<Value | undefined> =>
     Promise.race([answer, tooLate]).catch(() => undefined);
-  const [status, usage, memory] = await Promise.all([
+  const [reachesPostgres = false, status, usage, memory] = await Promise.all([
+    // As a request would ask. The other queries may wait behind slow jobs, which is no outage.
+    inTime(engine.log.catchUp().then(() => true)),
     inTime(readStatus(engine)),
     inTime(readUsage(engine.database)),
     inTime(engine.timelines?.memory()),
   ]);
-  return { ...engine, status, usage, memory };
+  return { ...engine, reachesPostgres, status, usage, memory };
 }
 
 function figuresIn(reading: Reading): Registry {

@@ -1,4 +1,7 @@
-/** Names, counts, times and logs each request. A route is known by its operation id, so no label or line holds a user's text. */
+/**
+ * Names, counts, times and logs each request. A route is known by its operation id, so that no label or line holds a
+ * user's text.
+ */
 import type { FastifyInstance, onResponseHookHandler } from "fastify";
 import type { Logger } from "pino";
 import { Counter, Histogram, type Registry } from "prom-client";
@@ -7,6 +10,7 @@ const BUCKET_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
 
 /** Covers the routes that are added after it. */
 export function watchRequests(app: FastifyInstance, registry: Registry, logger: Logger): void {
+  // Handed to the counter at each scrape, which spares every request a lookup by labels.
   const uncounted = new Map<string, Map<number, number>>();
   const durations = new Histogram({
     name: "fanline_http_request_duration_seconds",
