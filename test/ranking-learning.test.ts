@@ -116,6 +116,14 @@ test("training finds a habit that the formula has backwards", () => {
   expect(ndcg.learned).toBeGreaterThan(0.8);
 });
 
+test("past its budget of candidates, a replay samples the whole span of events", () => {
+  const history = randomHistory(1);
+  const [all, sampled] = [Infinity, 40].map((budget) => [...replay(history, eventsOf(history), budget)]);
+  expect(sampled.length).toBeLessThan(all.length / 2);
+  expect(all).toEqual(expect.arrayContaining(sampled));
+  expect(sampled.at(-1).atMs).toBeGreaterThan(all[Math.floor(0.8 * all.length)].atMs);
+});
+
 test("an empty history gives no queries and an empty model", () => {
   expect(runTrial({ posts: [], steps: [] }, DEFAULT_WEIGHTS)).toEqual({
     queries: 0,

@@ -14,13 +14,16 @@ type Order = (candidate: Query["candidates"][number]) => number;
 const TRAINING_SHARE = 0.8;
 /** Training takes only the newest events before the cut. */
 const MAX_TRAINING_EVENTS = 250_000;
+/** These bound the time of a trial, and the memory of its training. */
+const TRAINING_CANDIDATES = 3_000_000;
+const MEASURED_CANDIDATES = 25_000_000;
 const TOP = 10;
 
 export function runTrial(history: History, weights: Weights): Trial {
   const events = eventsOf(history);
   const cutMs = events[Math.floor(TRAINING_SHARE * events.length)]?.atMs ?? 0;
   const earlier = events.filter(({ atMs }) => atMs < cutMs);
-  const model = train(replay(history, earlier.slice(-MAX_TRAINING_EVENTS)), weights);
+  const model = train(replay(history, earlier.slice(-MAX_TRAINING_EVENTS), TRAINING_CANDIDATES), weights);
 
   const formula = formulaScorer(weights);
   const learned = learnedScorer(model, weights);
@@ -33,7 +36,7 @@ export function runTrial(history: History, weights: Weights): Trial {
   }) as [keyof typeof ndcg, Order][];
 
   let queries = 0;
-  for (const query of replay(history, events.slice(earlier.length))) {
+  for (const query of replay(history, events.slice(earlier.length), MEASURED_CANDIDATES)) {
     queries++;
     for (const [name, order] of orders) ndcg[name] += (gainOf(query, order) - ndcg[name]) / queries;
   }

@@ -52,7 +52,9 @@ interface PostState extends ScoredFacts {
   engaged: Set<number> | undefined;
 }
 
-export const WINDOW_MS = 48 * HOUR_MS;
+const WINDOW_MS = 48 * HOUR_MS;
+/** The share of a budget that may be spent ahead of pace, so that a busy start doesn't thin out what would fit. */
+const HEAD_START = 0.1;
 
 /** An event is an account's first engagement with someone else's post. */
 export function eventsOf({ posts, steps }: History): Step[] {
@@ -64,8 +66,11 @@ export function eventsOf({ posts, steps }: History): Step[] {
   });
 }
 
-/** Gives a query for each of `events`, which are oldest first, whose post was among the viewer's candidates. */
-export function* replay({ posts, steps }: History, events: Step[]): Generator<Query> {
+/**
+ * Gives a query for each of `events`, which are oldest first, whose post was among the viewer's candidates. If those
+ * would have more than about `maxCandidates` between them, it gives a sample that is spread evenly over the events.
+ */
+export function* replay({ posts, steps }: History, events: Step[], maxCandidates = Infinity): Generator<Query> {
   const states: PostState[] = posts.map(({ content }, index) =>
     Object.assign(scoredFacts(content, 0, { recent: [], impressions: 0, clicks: 0 }), { index, engaged: undefined }),
   );
@@ -106,18 +111,22 @@ export function* replay({ posts, steps }: History, events: Step[]): Generator<Qu
   }
 
   let played = 0;
-  for (const { atMs, account, subject } of events) {
+  let spent = 0;
+  for (const [index, { atMs, account, subject }] of events.entries()) {
+    if (spent > maxCandidates * (HEAD_START + index / events.length)) continue;
     for (let step = steps[played]; step && step.atMs < atMs; step = steps[++played]) play(step);
 
     const followed = follows.get(account);
     if (!followed || !posts[subject]?.sources.some((source) => followed.has(source))) continue;
+    if ((states[subject] as PostState).createdMs < atMs - WINDOW_MS) continue;
     const found = candidatesOf(account, followed, atMs - WINDOW_MS);
     const chosen = found.indexOf(states[subject] as PostState);
     if (chosen < 0) continue;
+    spent += found.length;
 
     const taste = tasteOf(account, (actions.get(account) ?? []).slice(-RECENT_ACTIONS).reverse());
-    const candidates = featuresOf(found, taste, atMs).map((vector, index) => {
-      const { createdMs, engaged } = found[index] as PostState;
+    const candidates = featuresOf(found, taste, atMs).map((vector, place) => {
+      const { createdMs, engaged } = found[place] as PostState;
       return { vector, ageMs: atMs - createdMs, engagedAccounts: engaged?.size ?? 0 };
     });
     yield { atMs, candidates, chosen };

@@ -17,8 +17,6 @@ const KNOTS = QUANTILES.length + 1;
 const KNOT_SAMPLE_EXAMPLES = 4000;
 /** A query with more rivals than this is trained on a random sample of them. */
 const MAX_RIVALS = 63;
-/** Examples are held in memory, so only the newest are kept. */
-const MAX_EXAMPLES = 50_000;
 const PASSES = 6;
 const STEP = 0.2;
 /** Keeps the first steps small, so that a height with little evidence stays near the formula's. */
@@ -28,10 +26,7 @@ const INITIAL_SQUARES = 4;
 export function train(queries: Iterable<Query>, weights: Weights): Model {
   const random = seededRandom(1);
   const examples: Example[] = [];
-  let count = 0;
-  for (const query of queries) {
-    if (query.candidates.length > 1) examples[count++ % MAX_EXAMPLES] = exampleOf(query, random);
-  }
+  for (const query of queries) if (query.candidates.length > 1) examples.push(exampleOf(query, random));
   shuffle(examples, random);
 
   const knots = FEATURES.map((_, feature) => knotsOf(examples.slice(0, KNOT_SAMPLE_EXAMPLES), feature));
