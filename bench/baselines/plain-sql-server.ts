@@ -48,7 +48,7 @@ function pageOf(ids: string): string {
 
 const QUERIES = {
   /** A page from every source, and the newest of those. */
-  usual: pageOf(
+  unpruned: pageOf(
     `select post from ${SOURCES} s, lateral (${newestOf("s.source", PAGE)}) p order by post desc limit ${PAGE}`,
   ),
   /** One post from every source, and then more from only those that can have a part in the page. */
@@ -68,7 +68,7 @@ const QUERIES = {
 };
 
 const { FANLINE_DATABASE_URL: connectionString, FANLINE_SERVER_KEY: key = "" } = process.env;
-const home = process.argv[2] as "usual" | "pruned";
+const home = process.argv[2] as "unpruned" | "pruned";
 const options = "-c plan_cache_mode=force_generic_plan";
 const pool = new pg.Pool({ connectionString, max: CONNECTIONS, idleTimeoutMillis: 0, options });
 // Writers wait for the disk, so they have connections of their own.

@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { Api } from "../../test/support/fanline.js";
 import { queryOnce } from "../../test/support/servers.js";
 import type { Server } from "./lab.js";
-import { user } from "./traffic.js";
+import { type Published, user } from "./traffic.js";
+import type { Workload } from "./workloads.js";
 
 const CHECKED_READERS = 10;
 const CHECKED_POSTS = 20;
@@ -43,5 +44,21 @@ export async function checkSamePages(urls: [string, string], readers: string[], 
   for (const reader of fewOf(readers)) {
     const [one, other] = await Promise.all(urls.map((url) => new Api(url, user(reader)).get(path)));
     assert.deepEqual(one.items, other.items);
+  }
+}
+
+/** For a graph whose every post is among `posts`, which are oldest first. It needs no SQL, so it serves embedded too. */
+export async function checkWholeFeeds(
+  url: string,
+  graph: Workload,
+  posts: Published[],
+  readers: string[],
+): Promise<void> {
+  const sourcesOf = new Map(readers.map((reader) => [reader, new Set([reader])]));
+  for (const [follower, followee] of graph.follows()) sourcesOf.get(String(follower))?.add(String(followee));
+  for (const [reader, sources] of sourcesOf) {
+    const feed = await new Api(url, user(reader)).walk("/v1/feed", { limit: 100 });
+    const expected = posts.filter(({ author }) => sources.has(author)).reverse();
+    assert.deepEqual(idsOf(feed), idsOf(expected), `The feed of account ${reader} is wrong.`);
   }
 }

@@ -4,8 +4,10 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import type { SettingOptions } from "../../dist/core/settings.js";
-import { Api, CLI, environmentOf, launchCli, SERVER_KEY } from "../../test/support/fanline.js";
+import { Api, CLI, environmentOf, SERVER_KEY } from "../../test/support/fanline.js";
 import { type PostgresServer, type RedisServer, startRedis, withDatabase } from "../../test/support/servers.js";
 import type { Contender } from "./measure.js";
 import { seed } from "./seed.js";
@@ -34,6 +36,8 @@ export interface Program extends Contender {
 export interface Server extends Program {
   api: Api;
   site: Site;
+  /** After a full collection. */
+  heapBytes(): Promise<number>;
 }
 
 /** One deployment's storage. */
@@ -43,8 +47,8 @@ export interface Site {
   settings: SettingOptions;
   /** `fanline serve` or `fanline worker`, once it is ready. */
   start(args?: string[], settings?: SettingOptions): Promise<Server>;
-  /** Runs a command to its end, and gives what it printed. */
-  run(args: string[]): Promise<string>;
+  /** Runs a command, which must succeed. */
+  run(args: string[]): Promise<void>;
 }
 
 /** Durability and all else is as PostgreSQL ships. */
@@ -56,9 +60,14 @@ export const POSTGRES_SETTINGS = {
   checkpoint_timeout: "30min",
   random_page_cost: 1.1,
   jit: "off",
+  max_connections: 300,
 };
 
 const STOP_MS = 15_000;
+const HEAP_PROBE = [
+  "--expose-gc",
+  "--import=data:text/javascript,process.on('SIGUSR2', () => { gc(); console.log(process.memoryUsage().heapUsed) })",
+];
 
 export class Lab {
   readonly #seeded = new Set<string>();
@@ -130,11 +139,13 @@ export class Lab {
   /** Starts Node, and waits for its first line, which has its URL. `helpers` are the processes that work for it. */
   async launch(args: string[], env: NodeJS.ProcessEnv, helpers: number[], node = process.execPath): Promise<Program> {
     const child = spawn(node, args, { env, stdio: ["ignore", "pipe", "inherit"] });
-    const exited = once(child, "exit");
+    const kill = (): boolean => child.kill("SIGKILL");
+    process.on("exit", kill);
+    const exited = once(child, "exit").finally(() => process.off("exit", kill));
     async function stop(): Promise<void> {
       child.kill("SIGCONT");
       child.kill("SIGTERM");
-      const timer = setTimeout(() => child.kill("SIGKILL"), STOP_MS);
+      const timer = setTimeout(kill, STOP_MS);
       await exited.finally(() => clearTimeout(timer));
     }
     this.defer(stop);
@@ -154,17 +165,19 @@ export class Lab {
       settings,
       start: async (args = ["serve"], more = {}) => {
         const storage = redis ? [this.postgres.pid, redis.pid] : [];
-        const program = await this.launch(
-          [...profiling, CLI, ...args],
-          environmentOf({ ...settings, ...more }),
-          storage,
-        );
-        return { ...program, api: new Api(program.url), site };
+        const environment = environmentOf({ ...settings, ...more });
+        const program = await this.launch([...profiling, ...HEAP_PROBE, CLI, ...args], environment, storage);
+        async function heapBytes(): Promise<number> {
+          program.child.kill("SIGUSR2");
+          return Number.parseInt(String(await once(program.child.stdout as Readable, "data")), 10);
+        }
+        return { ...program, api: new Api(program.url), site, heapBytes };
       },
       async run(args) {
-        const { code, stdout, stderr } = await launchCli(args, settings).exited;
-        if (code !== 0) throw new Error(`fanline ${args.join(" ")} exited with ${code}: ${stderr}`);
-        return stdout;
+        const env = environmentOf(settings);
+        const child = spawn(process.execPath, [CLI, ...args], { env, stdio: ["ignore", "ignore", "pipe"] });
+        const [errors, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
+        if (code !== 0) throw new Error(`fanline ${args.join(" ")} exited with ${code}: ${errors}`);
       },
     };
     return site;

@@ -9,18 +9,14 @@ export const PAGE_COLUMNS: Column[] = ["perSecond", "cpuMicros", "p50Ms", "p99Ms
 export async function compare<Name extends string>(
   lab: Lab,
   contenders: Record<Name, Contender>,
-  next: (contender: Contender) => Buffer,
+  next: () => Buffer,
   rate: number,
 ): Promise<Record<Name, PageFigures>> {
   const { rounds, seconds } = lab.options;
-  const planFor = (contender: Contender): { seconds: number; next(): Buffer } => ({
-    seconds,
-    next: () => next(contender),
-  });
-  await inTurns(1, contenders, (contender) => measure(contender, planFor(contender)));
+  await inTurns(1, contenders, (contender) => measure(contender, { seconds, next }));
   return inTurns(rounds, contenders, async (contender) => {
-    const { perSecond, cpuMicros, kilobytes } = await measure(contender, planFor(contender));
-    const { p50Ms, p99Ms, worstMs } = await measure(contender, { ...planFor(contender), rate: lab.sized(rate) });
+    const { perSecond, cpuMicros, kilobytes } = await measure(contender, { seconds, next });
+    const { p50Ms, p99Ms, worstMs } = await measure(contender, { seconds, next, rate: lab.sized(rate) });
     return { perSecond, cpuMicros, kilobytes, p50Ms, p99Ms, worstMs };
   });
 }

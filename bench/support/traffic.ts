@@ -43,6 +43,10 @@ export function newPost(author: string): Buffer {
   return requestOf("POST", "/v1/posts", user(author), { text: POST_TEXT });
 }
 
+export function like(account: string, post: string, method: "PUT" | "DELETE" = "PUT"): Buffer {
+  return requestOf(method, `/v1/posts/${post}/reactions/like`, user(account));
+}
+
 export function newBatch(authors: readonly string[]): Buffer {
   return requestOf("POST", "/v1/batch", BACKEND, { posts: authors.map((author) => ({ author, text: POST_TEXT })) });
 }
@@ -77,4 +81,15 @@ export async function idle({ api }: Server): Promise<void> {
     if ((await api.get("/v1/admin/status")).queue.pending === 0) return;
   }
   throw new Error("The queue did not drain.");
+}
+
+/** Sends records to the importer, which must take them all. */
+export async function importRecords({ url }: Contender, records: Iterable<object>): Promise<void> {
+  const response = await fetch(`${url}/v1/admin/import?update=true`, {
+    method: "POST",
+    headers: { ...BACKEND, "content-type": "application/x-ndjson" },
+    body: Array.from(records, (record) => JSON.stringify(record)).join("\n"),
+  });
+  const answer = await response.text();
+  assert.equal(JSON.parse(answer).failed, 0, answer.slice(0, 1000));
 }

@@ -17,23 +17,25 @@ export const POSTS_SPAN_MS = 7 * 86_400_000;
 
 const FOLLOWS = 100;
 const POSTS_PER_ACCOUNT = 20;
+const READERS = 1000;
+const AVID_READERS = 30;
 
-/** 10,000 accounts that each follow 100, and 200,000 posts. */
-export function standard(scale: number): Workload {
+/** 10,000 accounts that each follow 100, and 200,000 posts. 1,000 of the accounts are its readers. */
+export function standard(scale: number): Workload & { readers: string[] } {
   const accounts = Math.max(3 * FOLLOWS, Math.round(10_000 * scale));
-  return zipf(`standard_${accounts}`, accounts, () => FOLLOWS);
+  return { ...zipf(`standard_${accounts}`, accounts, () => FOLLOWS), readers: sample(accounts, READERS) };
 }
 
-/** Like the standard one, but its last accounts follow 1,000, and a few before those follow 10,000. */
-export function wide(scale: number): Workload & Record<"thousand" | "tenThousand", string[]> {
-  const accounts = Math.max(3 * FOLLOWS, Math.round(12_000 * scale));
-  const thousand = range(accounts - Math.round(accounts / 12), accounts);
-  const tenThousand = range(accounts - thousand.length - 30, accounts - thousand.length);
-  const counts = new Map([
-    ...thousand.map((id) => [Number(id), Math.round(accounts / 12)] as const),
-    ...tenThousand.map((id) => [Number(id), Math.round(accounts / 1.2)] as const),
-  ]);
-  return { ...zipf(`wide_${accounts}`, accounts, (account) => counts.get(account) ?? FOLLOWS), thousand, tenThousand };
+/** Like the standard one with 12,000 accounts, but its readers follow 1,000, and 30 `avid` ones follow 10,000. */
+export function wide(scale: number): Workload & Record<"readers" | "avid", string[]> {
+  const thousand = Math.max(FOLLOWS, Math.round(1000 * scale));
+  const accounts = 12 * thousand;
+  const firstReader = accounts - thousand;
+  const firstAvid = firstReader - AVID_READERS;
+  const followsOf = (account: number): number =>
+    account >= firstReader ? thousand : account >= firstAvid ? 10 * thousand : FOLLOWS;
+  const readers = range(firstReader, accounts);
+  return { ...zipf(`wide_${accounts}`, accounts, followsOf), readers, avid: range(firstAvid, firstReader) };
 }
 
 /** Followees are drawn by Zipf(1.0), so account 0 is the best followed. */
@@ -43,12 +45,16 @@ function zipf(name: string, accounts: number, followsOf: (account: number) => nu
     for (let follower = 0; follower < accounts; follower++) {
       const followees = new Set<number>();
       while (followees.size < followsOf(follower)) {
-        followees.add(Math.floor((accounts + 1) ** random()) - 1).delete(follower);
+        followees.add(byZipf(accounts, random)).delete(follower);
       }
       for (const followee of followees) yield [follower, followee];
     }
   }
   return { name, accounts, posts: accounts * POSTS_PER_ACCOUNT, follows };
+}
+
+export function byZipf(accounts: number, random: () => number): number {
+  return Math.floor((accounts + 1) ** random()) - 1;
 }
 
 /** Follower counts are the quantiles of Pareto(1.1) from 5 up, capped at half of the accounts. Account 0 has most. */

@@ -1,0 +1,65 @@
+/** Every route and command at 10,000 accounts and at 100,000, to find what grows faster than its job. */
+import assert from "node:assert/strict";
+import type { Lab } from "../../support/lab.js";
+import { median, secondsFor } from "../../support/measure.js";
+import type { Report } from "../../support/report.js";
+import { type Call, COMMANDS, ERASURES, HTTP, SDK, TIMED_ELSEWHERE } from "./calls.js";
+import { createFixture, type Fixture } from "./fixture.js";
+
+type Growth = Record<"usualMs" | "tenfoldMs" | "growth", number>;
+
+const USUAL_ACCOUNTS = 10_000;
+/** Growth is flagged when it is twice what the job calls for, and more than noise. */
+const TOLERANCE = 2;
+const NOISE_MS = 2;
+
+export async function routes(lab: Lab, report: Report): Promise<void> {
+  const size = Math.max(1000, lab.sized(USUAL_ACCOUNTS));
+  const [usual, tenfold] = [await createFixture(lab, size), await createFixture(lab, 10 * size)];
+  const flagged: Record<string, Growth> = {};
+
+  async function timeAll<Job>(
+    title: string,
+    jobs: Record<string, Job>,
+    secondsOf: (job: Job, fixture: Fixture) => Promise<number>,
+  ): Promise<void> {
+    const rows: Record<string, Growth> = {};
+    for (const [name, job] of Object.entries(jobs)) {
+      const [usualMs, tenfoldMs] = [1000 * (await secondsOf(job, usual)), 1000 * (await secondsOf(job, tenfold))];
+      const row = { usualMs, tenfoldMs, growth: tenfoldMs / usualMs };
+      const due = jobs === COMMANDS && COMMANDS[name]?.readsAll ? 10 : 1;
+      if (tenfoldMs > TOLERANCE * due * usualMs + NOISE_MS) flagged[name] = row;
+      rows[name] = row;
+    }
+    report.table(title, ["usualMs", "tenfoldMs", "growth"], rows);
+  }
+
+  async function medianOfTurns(call: Call, { turns }: Fixture): Promise<number> {
+    const times: number[] = [];
+    for (const turn of turns) times.push(await secondsFor(() => call(turn)));
+    return median(times);
+  }
+
+  await timeAll("HTTP", HTTP, medianOfTurns);
+  await timeAll("The SDK", SDK, medianOfTurns);
+  await timeAll("Commands", COMMANDS, ({ args }, fixture) => secondsFor(() => fixture.server.site.run(args(fixture))));
+  await timeAll("Erasures", ERASURES, medianOfTurns);
+  if (Object.keys(flagged).length > 0)
+    report.table("Grows faster than its job", ["usualMs", "tenfoldMs", "growth"], flagged);
+  report.atMost("Routes and commands that grow faster than their job", Object.keys(flagged).length, 0);
+
+  const timed = new Set([
+    ...Object.keys({ ...HTTP, ...ERASURES }).map((name) => name.split(",")[0]),
+    ...Object.values(COMMANDS).map(({ route }) => route),
+    ...TIMED_ELSEWHERE,
+  ]);
+  const paths: Record<string, object> = (await usual.server.api.get("/openapi.json")).paths;
+  const served = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
+  );
+  assert.deepEqual(
+    served.filter((route) => !timed.has(route)),
+    [],
+    "Some routes are not timed.",
+  );
+}
