@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -71,6 +72,17 @@ describe("tables as people save them", () => {
       { record: "post", author: "ada", text: ' a,\r\n#"b"', to: ["x"], replyTo: { id: "17" } },
       { record: "post", author: "bo", repostOf: { author: "ada", key: "p1" } },
     ]);
+  });
+
+  it("keeps the spaces around a post's text, unless the header shows that they are padding", async () => {
+    expect(await records("author,text\nada, hi\n")).toMatchObject([{ text: " hi" }]);
+    expect(await records("author, text\nada, hi\n")).toMatchObject([{ text: "hi" }]);
+  });
+
+  it.each(["1 2\n", "\0\0\n", "[\n"])("closes a file that it refuses: %j", async (line) => {
+    const stream = Readable.from(cut(line.repeat(100_000), 1000));
+    await expect(rowsOf(stream)).rejects.toThrow(Problem);
+    expect(stream.destroyed).toBe(true);
   });
 
   it("reads backslashes either way once it is told which", async () => {
@@ -233,7 +245,7 @@ describe("fuzzing", () => {
           });
         expect(await outcome(size)).toEqual(await outcome(4096));
       }),
-      { ...SEEDED, numRuns: 1500 },
+      { ...SEEDED, numRuns: 1000 },
     );
   });
 

@@ -171,6 +171,11 @@ function suite(mode) {
     expect((await byKey("a", "good")).text).toBe("\\N\t\\\r\n");
   });
 
+  test("a private account whose record fails does not become public through its posts", async () => {
+    await load([account("a", { private: "yes" }), account("b", { name: 7 }), post("a", "p"), post("b", "p")]);
+    expect([await keys(api, "/v1/accounts/a/posts"), await keys(api, "/v1/accounts/b/posts")]).toEqual([[], ["p"]]);
+  });
+
   test("never overrides a block, an erasure or a deleted key, even with update", async () => {
     const [a, b] = await api.cast("a", "b", "gone");
     await a.put("/v1/blocks/b");

@@ -1,7 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { SetupError } from "../core/settings.js";
-import type { Fanline } from "../server.js";
 import { type ExportOptions, exportText } from "../transfer/export.js";
 import { withDeployment } from "./deployment.js";
 import { withSettings } from "./settings.js";
@@ -14,7 +13,7 @@ export function addExport(program: Command): void {
     .option("--account <id>", "only this account's own data")
     .action((flags: ExportOptions) =>
       withDeployment(flags, async (deployment) => {
-        const { engine } = deployment as Partial<Fanline>;
+        const { engine } = deployment;
         try {
           await pipeline(engine ? exportText(engine, flags) : exportThrough(deployment, flags), process.stdout);
         } catch (error) {

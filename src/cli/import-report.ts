@@ -56,6 +56,7 @@ export function createReport(flags: { failed?: string; json?: boolean; dryRun?: 
     showCounts({ imported, skipped, failed }) {
       bar.stop();
       if (failures > SHOWN_FAILURES) console.error(`${number(failures - SHOWN_FAILURES)} more failed.`);
+      if (imported + skipped + failed === 0) console.error("The input has no rows.");
       if (failed > 0) {
         console.error(
           flags.failed

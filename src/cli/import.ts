@@ -4,7 +4,6 @@ import type { Command } from "commander";
 import { DATE_ORDERS, RECORD_KINDS } from "../contract/records.js";
 import { ImportQuery } from "../contract/transfer-routes.js";
 import { checker, invalid } from "../contract/validate.js";
-import type { Fanline } from "../server.js";
 import type { File } from "../transfer/bundle.js";
 import { importFiles } from "../transfer/import.js";
 import { withDeployment } from "./deployment.js";
@@ -79,7 +78,7 @@ async function runImport(given: string[], flags: Flags): Promise<void> {
   const report = createReport(flags);
   try {
     const counts = await withDeployment(flags, (deployment) => {
-      const { engine } = deployment as Partial<Fanline>;
+      const { engine } = deployment;
       const files = filesAt(paths, totalBytes, report, signal);
       const all = { ...options, ...report.listeners, tenant: flags.tenant, signal };
       return engine ? importFiles(engine, files, all) : importThrough(deployment, files, all);

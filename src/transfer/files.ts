@@ -111,15 +111,19 @@ function isJsonLines(sample: Line[]): boolean {
 
 async function* readRows(bytes: Bytes, options: ReadOptions): AsyncGenerator<Row[]> {
   const [sample, batches] = await sampleLines(readLines(bytes), options.skip);
-  if (isJsonLines(sample)) {
-    for await (const lines of batches) {
-      yield lines.filter((line) => !isBlankOrComment(line)).map((line) => jsonRow(line, options.record));
+  try {
+    if (isJsonLines(sample)) {
+      for await (const lines of batches) {
+        yield lines.filter((line) => !isBlankOrComment(line)).map((line) => jsonRow(line, options.record));
+      }
+    } else {
+      for await (const rows of readTable([sample, batches], SHAPES, options)) {
+        rows.forEach(typeCells);
+        yield rows;
+      }
     }
-  } else {
-    for await (const rows of readTable([sample, batches], SHAPES, options)) {
-      rows.forEach(typeCells);
-      yield rows;
-    }
+  } finally {
+    await batches.return(undefined);
   }
 }
 

@@ -5,7 +5,13 @@
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../contract/problems.js";
-import type { ImportCounts, ImportRules, Notice, ReadOptions } from "../contract/records.js";
+import {
+  type ImportCounts,
+  type ImportRules,
+  type Notice,
+  RECORD_KINDS,
+  type ReadOptions,
+} from "../contract/records.js";
 import { Exact, Id } from "../contract/schemas.js";
 import type { Progress } from "../contract/transfer-routes.js";
 import { checker } from "../contract/validate.js";
@@ -18,7 +24,7 @@ import type { PlanOptions, Step } from "../postgres/import/step.js";
 import { openWorkspace, type Workspace } from "../postgres/import/workspace.js";
 import type { File } from "./bundle.js";
 import { fileSource } from "./files.js";
-import { createRecordReader } from "./records.js";
+import { createRecordReader, possiblyPrivate } from "./records.js";
 import { type Row, recordSource, type Source } from "./rows.js";
 
 type Storage = Pick<Engine, "database" | "commit">;
@@ -78,7 +84,7 @@ async function importSources(
   const workspace = await openWorkspace(storage.database);
   try {
     const { rows, files, references } = await stage(workspace, sources, options);
-    const total = Object.values(rows).reduce((sum, count) => sum + count);
+    const total = RECORD_KINDS.reduce((sum, kind) => sum + rows[kind], rows.notice);
     const creates = !options.dryRun && total > rows.notice;
     const tenant = creates ? await storage.commit(createTenant, { name }) : await findTenant(storage.database, name);
     const planning = { tenant: tenant ?? 0, update: options.update ?? false, references };
@@ -130,6 +136,8 @@ async function stage(
       fault = error.message;
     }
     staging.add("notice", line, [true, fault.replace(/\p{Cc}/gu, " "), textOf(row)]);
+    const doubtful = possiblyPrivate(row.record);
+    if (doubtful !== undefined) staging.add("doubt", line, [doubtful]);
   }
 
   for await (const { name, batches } of sources) {
@@ -204,12 +212,11 @@ async function publish(run: Run, step: Step, plan: Plan): Promise<{ applied: num
   for (let after = plan.after; after < plan.upto; ) {
     options.signal?.throwIfAborted();
     const upto = Math.min(after + cost, plan.upto);
-    const startMs = performance.now();
     const result = await commit(step.write, { ...fixed, after, upto });
     if (!result) throw new Problem("not_found", "The tenant was erased during the import.");
     applied += result.applied;
     if (result.stale) return { applied, stale: true };
-    const growth = Math.min(2, CHUNK_MS / (performance.now() - startMs));
+    const growth = Math.min(2, CHUNK_MS / result.lockedMs);
     cost = Math.round(Math.max(LEAST_CHUNK_COST, Math.min(MOST_CHUNK_COST, cost * growth)));
     after = upto;
     const done = Math.round((plan.rows * (upto - plan.after)) / (plan.upto - plan.after));

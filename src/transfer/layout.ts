@@ -14,6 +14,8 @@ export interface Layout extends Dialect {
   /** Each column's field. Empty for one that is ignored, and undefined for one that has no name. */
   columns: (string | undefined)[];
   header: string | undefined;
+  /** Whether the header has a space after each separator. */
+  padded: boolean;
   firstLine: number;
 }
 
@@ -132,7 +134,8 @@ function underHeader(readings: Reading[], shapes: Shapes, options: ReadOptions):
       `Line ${above.line} is above the header, and could be a title or a row. If it is a title, use --skip ${row.line - 1}.`,
     );
   }
-  return { ...dialect, kind, columns, header: row.text, firstLine: row.line + 1 };
+  const padded = row.cells.length > 1 && row.cells.slice(1).every((cell) => cell.startsWith(" "));
+  return { ...dialect, kind, columns, header: row.text, padded, firstLine: row.line + 1 };
 }
 
 function chooseReading(readings: Reading[], width: number): Reading {
@@ -164,7 +167,7 @@ function withColumns(readings: Reading[], shapes: Shapes, names: string[], optio
   const kind = settleKind(shapes, columns, names, options.record);
   const { rows, ...dialect } = chooseReading(readings, columns.length);
   const [first] = rows;
-  const layout = { ...dialect, kind, columns, header: undefined, firstLine: 0 };
+  const layout = { ...dialect, kind, columns, header: undefined, padded: false, firstLine: 0 };
   if (!first || options.skip !== undefined) return layout;
 
   const named = columns.map((_, at) => fieldOf(first.cells[at] ?? ""));

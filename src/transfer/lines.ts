@@ -41,18 +41,21 @@ export async function peek<Item>(
     if (next.done) break;
     taken.push(next.value);
   }
-  async function* again(): AsyncGenerator<Item> {
+  const again = (async function* () {
     try {
+      yield undefined as Item;
       yield* taken;
       yield* rest;
     } finally {
       await rest.return();
     }
-  }
-  return [taken, again()];
+  })();
+  // A generator that is closed before it has begun skips its `finally`, and would leave the source open.
+  await again.next();
+  return [taken, again];
 }
 
-async function signatureOf(bytes: Bytes): Promise<[Buffer, AsyncIterable<Uint8Array>]> {
+async function signatureOf(bytes: Bytes): Promise<[Buffer, AsyncGenerator<Uint8Array>]> {
   const [start, all] = await peek(bytes, (taken) => Buffer.concat(taken).length >= SIGNATURE_BYTES);
   return [Buffer.concat(start).subarray(0, SIGNATURE_BYTES), all];
 }
@@ -101,7 +104,10 @@ async function* wholeLines(bytes: AsyncIterable<Uint8Array>, nextLine: () => num
 
 export async function* readLines(bytes: Bytes): AsyncGenerator<Line[]> {
   const [signature, all] = await signatureOf(inflate(bytes));
-  if (signature.includes(0)) throw invalid('The file is not UTF-8 text. From a spreadsheet, save it as "CSV UTF-8".');
+  if (signature.includes(0)) {
+    await all.return(undefined);
+    throw invalid('The file is not UTF-8 text. From a spreadsheet, save it as "CSV UTF-8".');
+  }
   let count = 0;
   for await (const block of wholeLines(all, () => count + 1)) {
     // Latin-1 keeps every byte, so that each line of a doubtful block can be judged alone.

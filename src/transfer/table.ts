@@ -17,7 +17,7 @@ const CLOCK = /^\d\d?:\d\d/;
 export async function sampleLines(
   batches: AsyncIterable<Line[]>,
   skip: number = 0,
-): Promise<[Line[], AsyncIterable<Line[]>]> {
+): Promise<[Line[], AsyncGenerator<Line[]>]> {
   async function* afterPreamble(): AsyncGenerator<Line[]> {
     let begun = false;
     for await (const lines of batches) {
@@ -65,9 +65,11 @@ function rowOf(row: Cells, layout: Layout): Row {
     const cell = row.cells[at];
     if (!field || !cell || cell === "\\N") continue;
     const bare = cell.trim();
-    // Spaces around a cell are padding, except in a post's text and inside quotes.
+    // Spaces around a cell are padding, except inside quotes, and in a post's text under a header that has none.
     const value =
-      bare === cell || field === "text" || row.text.includes(`"${cell.replaceAll('"', '""')}"`) ? cell : bare;
+      bare === cell || (field === "text" && !layout.padded) || row.text.includes(`"${cell.replaceAll('"', '""')}"`)
+        ? cell
+        : bare;
     if (value !== "") record[field] = value;
   }
   // The unknown field keeps the row from being imported again before someone has mended it.
@@ -76,7 +78,7 @@ function rowOf(row: Cells, layout: Layout): Row {
 
 /** Takes what `sampleLines` gives. Throws a Problem for a table that could be read in more than one way. */
 export async function* readTable(
-  [sample, batches]: [Line[], AsyncIterable<Line[]>],
+  [sample, batches]: [Line[], AsyncGenerator<Line[]>],
   shapes: Shapes,
   options: ReadOptions,
 ): AsyncGenerator<Row[]> {

@@ -7,6 +7,7 @@ const MONTHS = "january february march april may june july august september octo
 const LONGEST_TIME = 80;
 const UNIX_SECONDS = /^\d{9,10}(\.\d+)?$/;
 const UNIX_MS = /^\d{12,13}$/;
+const DAY_NUMBER = /^\d{5}([.,]\d+)?$/;
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/i;
 const CLOCK =
   /(?:T|,? +(?:at +)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(?:([ap])\.?m\.?)? *(?:Z|UTC|GMT)? *(?:([+-])(\d\d):?(\d\d)?)?(?= |$)/i;
@@ -67,7 +68,8 @@ function read(text: string, order: DateOrder | undefined): number | undefined {
 export function readTimeMs(text: string, field: string, order?: DateOrder): number {
   const timeMs = read(text, order);
   if (timeMs === undefined || Number.isNaN(timeMs)) {
-    throw invalid(`"${field}" must be a time such as 2024-03-01T10:00:00Z, and ${quote(text)} is not one.`);
+    const hint = DAY_NUMBER.test(text) ? " If it is from a spreadsheet, format its column as dates." : "";
+    throw invalid(`"${field}" must be a time such as 2024-03-01T10:00:00Z, and ${quote(text)} is not one.${hint}`);
   }
   if (timeMs < 0) throw invalid(`"${field}" is before 1970: ${quote(text)}.`);
   if (timeMs > Date.now()) throw invalid(`"${field}" is in the future: ${quote(text)}.`);

@@ -60,11 +60,10 @@ export function addTransferRoutes(router: Router, engine: Engine, app: FastifyIn
         async importRecords({ caller, query: { bundle, events, ...options }, request, reply }) {
           // Destroying the request would cut off the answer that says what was wrong with it.
           const bytes = request.raw.iterator({ destroyOnReturn: false });
+          const discardRest = (): void => void bytes.return?.().then(() => request.raw.resume());
           const files = bundle ? unbundle(bytes) : [{ name: "body", bytes }];
           const start: Start = (listeners) =>
-            importFiles(engine, files, { ...options, ...listeners, tenant: caller.tenant.name }).finally(() =>
-              request.raw.resume(),
-            );
+            importFiles(engine, files, { ...options, ...listeners, tenant: caller.tenant.name }).finally(discardRest);
           if (events) return answerWithEvents(start, reply);
 
           const notices: Notice[] = [];

@@ -83,6 +83,7 @@ export const accounts: Step = {
 
 /**
  * The most mentioned are created first, so that their numbers lie together, which the order of follows makes use of.
+ * One whose own record failed is in `doubt`, and is created private until that record is mended.
  * A reference's author is looked up but never created: without its post, the row that names it fails.
  */
 export const names: Step = {
@@ -91,7 +92,8 @@ export const names: Step = {
     derive(
       "name_plan",
       /* sql */ `
-      select n.id, n.mentions, ${NAME_COST} * row_number() over (order by n.mentions desc, n.id) as place,
+      select n.id, n.mentions, doubt.id is not null as doubtful,
+        ${NAME_COST} * row_number() over (order by n.mentions desc, n.id) as place,
         case when a.number is not null or not n.created then 'exists' end as verdict
       from (
         select id, count(*) as mentions, bool_or(created) as created from (
@@ -108,15 +110,16 @@ export const names: Step = {
           union all select ref_author, false from work.reaction where ref_author is not null
           union all select ref_author, false from work.hide where ref_author is not null
         ) named group by id order by id
-      ) n ${accountCalled(tenant, "n.id")}`,
+      ) n ${accountCalled(tenant, "n.id")}
+      left join (select distinct id from work.doubt) doubt on doubt.id = n.id`,
     ),
   ],
   write: chunkWrite({
     name: "names",
-    columns: { id: "text" },
+    columns: { id: "text", doubtful: "boolean" },
     body: /* sql */ `
       insert into fanline.accounts (tenant, id, created, private, placeholder)
-      select w.tenant, c.id, w.at, w.private, true
+      select w.tenant, c.id, w.at, w.private or c.doubtful, true
       from $chunk where not exists (select from fanline.accounts where tenant = w.tenant and id = c.id offset 0);`,
   }),
 };

@@ -2,7 +2,7 @@
 import type { RecordKind } from "../../contract/records.js";
 import type { Workspace } from "./workspace.js";
 
-export type StagedTable = RecordKind | "notice";
+export type StagedTable = RecordKind | "notice" | "doubt";
 export type Cell = string | number | bigint | boolean | null | undefined;
 
 const ID = 'text collate "C"';
@@ -21,6 +21,7 @@ const COLUMNS: Record<StagedTable, string> = {
   reaction: `account ${ID}, kind ${ID}, created bigint, ${REFERENCE}, given text`,
   hide: `account ${ID}, created bigint, ${REFERENCE}, given text`,
   marker: `account ${ID}, name ${ID}, head bigint, given text`,
+  doubt: `id ${ID}`,
   notice: "failed boolean, reason text, given text",
 };
 

@@ -51,7 +51,7 @@ export interface Chunk {
 }
 
 /** Null once the tenant is erased. `stale` asks for a new plan: the truth has changed in a way that spoils this one. */
-export type ChunkResult = { applied: number; stale: boolean } | null;
+export type ChunkResult = { applied: number; stale: boolean; lockedMs: number } | null;
 
 export interface Step {
   name: RecordKind | "name";
@@ -83,7 +83,7 @@ export function chunkWrite({ name, columns, declare = "", body }: ChunkSource): 
     name: `import_${name}`,
     fields: "tenant int, plan text, after bigint, upto bigint, overwrite boolean, private boolean",
     declare: `${names.map((column) => `${column}_ ${columns[column]}[];`).join(" ")}
-      applied int := 0; stale boolean := false; numbers int[]; gone int[]; ${declare}`,
+      began timestamptz := clock_timestamp(); applied int := 0; stale boolean := false; numbers int[]; gone int[]; ${declare}`,
     body: /* sql */ `
       exit write when not exists (select from fanline.tenants where number = w.tenant and name is not null);
       execute format('select ${gathered} from fanline.%I where place > $1 and place <= $2 and verdict is null', w.plan)
@@ -91,7 +91,8 @@ export function chunkWrite({ name, columns, declare = "", body }: ChunkSource): 
       <<chunk>> begin
         ${body.replaceAll(/\$chunk(?:\((.*?)\))?/g, (_, some?: string) => rowsOf(some?.split(", ") ?? names))}
       end;
-      result := json_build_object('applied', applied, 'stale', stale);`,
+      result := json_build_object(
+        'applied', applied, 'stale', stale, 'lockedMs', 1000 * extract(epoch from clock_timestamp() - began));`,
   });
 }
 

@@ -1,0 +1,101 @@
+/** Export from embedded, and import into the fullest mode that this machine has. TRANSFER_WORLDS goes further. */
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Comparison } from "./model/compare.js";
+import { write } from "./model/operations.js";
+import { Random } from "./model/random.js";
+import { UNLIMITED } from "./model/rig.js";
+import { World } from "./model/world.js";
+import { BEST_MODE, createDeployment } from "./support/fanline.js";
+
+const WORLDS = Number(process.env.TRANSFER_WORLDS ?? 3);
+const WRITES = 300;
+
+let deployments, from, to;
+beforeAll(async () => {
+  const modes = [...new Set(["embedded", BEST_MODE])];
+  deployments = await Promise.all(modes.map((mode) => createDeployment(mode, { timelineLength: 4, ...UNLIMITED })));
+  [from, to = from] = await Promise.all(deployments.map((deployment) => deployment.start()));
+});
+afterAll(() => Promise.all(deployments.map((deployment) => deployment.stop())));
+
+async function exported(server, options) {
+  const records = [];
+  for await (const record of server.export(options)) records.push(record);
+  return records;
+}
+
+const sorted = (records) => records.map((record) => JSON.stringify(record)).sort();
+
+test.each([...Array(WORLDS).keys()])("random world %i moves whole, in any order, and only once", async (seed) => {
+  const random = new Random(seed);
+  const world = new World();
+  const [source, tenant] = [`world ${seed}`, `moved ${seed}`];
+  const [before, after] = [from.api.tenant(source), to.api.tenant(tenant)];
+  for (let count = 0; count < WRITES; count++) await write(before, world, random);
+
+  const records = await exported(from, { tenant: source });
+  const all = records.length;
+  expect(await to.import(random.some(records, all), { tenant })).toEqual({ imported: all, skipped: 0, failed: 0 });
+  await before.idle();
+  for (const id of world.liveAccounts()) {
+    expect(await after.as(id).walk("/v1/feed", { limit: 100 })).toEqual(
+      await before.as(id).walk("/v1/feed", { limit: 100 }),
+    );
+  }
+  await new Comparison([after], world, random, true).everything();
+
+  expect(await to.import(records, { tenant, update: seed % 2 === 1 })).toEqual({
+    imported: 0,
+    skipped: all,
+    failed: 0,
+  });
+  expect(sorted(await exported(to, { tenant }))).toEqual(sorted(records));
+});
+
+test("an account's export holds what it made, and nothing of an erased account is left in a tenant's", async () => {
+  const api = from.api.tenant("own");
+  const [ada, bo] = await api.cast("ada", "bo");
+  await api.put("/v1/accounts/bo", { name: "secret", data: { secret: 1 } });
+  await Promise.all([ada.put("/v1/following/bo"), bo.put("/v1/following/ada")]);
+  const theirs = await bo.post("/v1/posts", { text: "secret", key: "secret", type: "secret" });
+  await ada.post("/v1/posts", { text: "mine", replyTo: theirs.id });
+  await bo.put(`/v1/posts/${theirs.id}/reactions/secret`);
+
+  expect(await exported(from, { tenant: "own", account: "ada" })).toMatchObject([
+    { record: "account", id: "ada" },
+    { record: "follow", follower: "ada", followee: "bo" },
+    { record: "post", author: "ada", text: "mine", replyTo: { id: theirs.id } },
+  ]);
+  await api.delete("/v1/accounts/bo");
+  expect(await api.get("/v1/admin/export")).not.toMatch(/secret|follow/);
+  expect((await api.send("GET", "/v1/admin/export?account=bo")).status).toBe(404);
+  expect((await from.api.tenant("mistyped").send("GET", "/v1/admin/export")).status).toBe(404);
+  expect((await (await api.user("ada")).send("GET", "/v1/admin/export")).status).toBe(403);
+});
+
+test.each(["embedded", "the fullest mode"])(
+  "%s: a slow export sees one snapshot and holds no write up",
+  async (which) => {
+    const server = which === "embedded" ? from : to;
+    const tenant = `slow ${which}`;
+    const api = server.api.tenant(tenant);
+    const posts = Array.from({ length: 4500 }, (_, n) => ({
+      record: "post",
+      author: "ada",
+      key: `p${n}`,
+      text: "old",
+    }));
+    await server.import(posts, { tenant });
+
+    const texts = [];
+    for await (const record of server.export({ tenant })) {
+      if (record.record === "account") await api.as("ada").patch("/v1/accounts/ada/posts/p4499", { text: "new" });
+      else texts.push(record.text);
+    }
+    expect(texts).toEqual(posts.map(({ text }) => text));
+
+    // More abandoned exports than there are connections for them.
+    for (let count = 0; count < 7; count++) for await (const _ of server.export({ tenant })) break;
+    expect(await server.engine.database.query("select from pg_cursors where name like 'export%'")).toEqual([]);
+  },
+);
