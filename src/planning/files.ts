@@ -44,7 +44,8 @@ export async function readHistogram(name: string, bytes: Bytes, options: ReadOpt
       }
     }
   } catch (error) {
-    throw error instanceof Problem ? new Problem(error.code, `${name}: ${error.message}`) : error;
+    if (!(error instanceof Problem)) throw error;
+    throw new Problem(error.code, `${name}, as a table of ${HISTOGRAM_COLUMNS}: ${error.message}`);
   }
   return unlessEmpty(name, { histogram });
 }

@@ -1,7 +1,7 @@
 /** What each pull threshold would cost on a population. Every account is taken to post and read at the average rate. */
 import type { Plan, PlanInput, ThresholdPlan, Workload } from "../contract/plan-routes.js";
 import type { Settings } from "../core/settings.js";
-import { trimmedLength } from "../timelines/store.js";
+import { BUILD_IDS, trimmedLength } from "../timelines/store.js";
 import { COSTS } from "./costs.js";
 import type { Histogram, Population } from "./population.js";
 
@@ -23,7 +23,6 @@ const BURST_SECONDS = 0.25;
 /** A saving smaller than this is no reason to change a setting. */
 const WORTHWHILE_SAVING = 0.05;
 const DAY_SECONDS = 86_400;
-const BUILD_IDS = 64;
 
 interface Model extends Workload {
   histogram: Histogram;
@@ -161,22 +160,22 @@ function planThreshold(model: Model, threshold: number, readers: Readers | undef
 function recommend(rows: ThresholdPlan[], current: number): Plan["recommended"] {
   const smooth = rows.filter(({ burstSeconds }) => burstSeconds <= BURST_SECONDS);
   const [cheapest] = smooth.toSorted((a, b) => a.peakCores - b.peakCores);
-  const within = `within ${BURST_SECONDS} s`;
+  const inBounds = `the largest burst within ${BURST_SECONDS} s of work`;
   if (!cheapest) {
     const { threshold } = rows[0] as ThresholdPlan;
-    return { threshold, reason: `None of these delivers every post ${within}, and it comes closest. Try lower ones.` };
+    return { threshold, reason: `None of these keeps ${inBounds}, and it comes closest. Try lower ones.` };
   }
   const kept = smooth.find(({ threshold }) => threshold === current);
   if (kept && cheapest.peakCores >= (1 - WORTHWHILE_SAVING) * kept.peakCores) {
     const saving = `${100 * WORTHWHILE_SAVING}%`;
     return {
       threshold: current,
-      reason: `It delivers every post ${within}, and no other that does saves ${saving} of the CPU.`,
+      reason: `It keeps ${inBounds}, and no other that does saves ${saving} of the CPU.`,
     };
   }
   return {
     threshold: cheapest.threshold,
-    reason: `It takes the least CPU of those that deliver every post ${within}.`,
+    reason: `It takes the least CPU of those that keep ${inBounds}.`,
   };
 }
 
