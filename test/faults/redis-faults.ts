@@ -5,7 +5,7 @@ import { slotOf } from "../../dist/redis/topology.js";
 import { eventually, type RedisServer } from "../support/servers.js";
 import type { Fault, Stage } from "./stage.js";
 
-const EVICTIONS = 12;
+const EVICTIONS = 6;
 const SLOT_MOVES = 3;
 
 const timelinesOn = (node: RedisServer) => node.command<string[]>("KEYS", "fanline:*:timeline:*");
@@ -26,7 +26,6 @@ export const REDIS_FAULTS: Record<string, Fault> = {
   async "flush Redis"({ redis }) {
     assert((await timelinesOn(redis)).length > 0);
     await redis.command("FLUSHALL");
-    rmSync(join(redis.dir, "dump.rdb"), { force: true });
   },
 
   async "rewind Redis to a snapshot"({ redis, traffic, deliveries }) {

@@ -1,5 +1,6 @@
 /** Clients that write and read at once, through any API process, and record it all. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { BUCKETS } from "../../dist/timelines/store.js";
 import type { Random } from "../model/random.js";
 import { type Api, withQuery } from "../support/fanline.js";
 import { type History, NEVER, type Post, type Span, type Walk, type Write } from "./history.js";
@@ -16,6 +17,7 @@ const FICKLE_READERS = READERS.slice(0, 6);
 /** Sources have from few followers to many, so some are pushed, some are pulled, and some cross over. */
 export const SETTINGS = { pullThreshold: 10, pullPostsPerHour: 1_000_000, timelineLength: 24 };
 
+const READER_BUCKETS = 4;
 const WRITERS = 4;
 const WALKERS = 4;
 /** Leaves some clients free while a frozen process holds the rest. */
@@ -43,7 +45,13 @@ export class Workload {
   ) {}
 
   async start() {
-    await this.servers[0].api.tenant(this.tenant).cast(...SOURCES, ...READERS);
+    const api = this.servers[0].api.tenant(this.tenant);
+    await api.cast(...SOURCES);
+    // Accounts take the buckets in turn. Readers must share theirs, so that one's rebuild can harm another's timeline.
+    for (let first = 0; first < READERS.length; first += READER_BUCKETS) {
+      await api.cast(...READERS.slice(first, first + READER_BUCKETS));
+      await api.cast(...named(`spacer${first}-`, BUCKETS - READER_BUCKETS));
+    }
     for (const [index, source] of SOURCES.entries()) {
       const followers = READERS.filter(() => this.random.chance((index + 3) / (SOURCES.length + 4)));
       await Promise.all(followers.map((reader) => this.#follow(reader, source, true)));
