@@ -7,6 +7,7 @@
  */
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import type { Position } from "../core/positions.js";
 import type { Loaded } from "../postgres/facts.js";
 import type { LogFollower } from "./log-follower.js";
 
@@ -21,6 +22,8 @@ export interface ReadThroughOptions<Key, Value> {
 
 interface Fill<Key, Value> {
   keys: Key[];
+  /** The process's position when the fetch was sent. */
+  sentAt?: Position;
   patches: [Key, (value: Value) => Value][];
   done: Promise<Map<Key, Value>>;
 }
@@ -57,11 +60,12 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
 
   /** The value as it was at some position from the present one on. */
   async get(key: Key): Promise<Value | undefined> {
-    return this.cached(key) ?? (await this.#fillOf(key).done).get(key);
+    return this.cached(key) ?? (await this.getMany([key])).get(key);
   }
 
   /** Like `get` for many keys. Those that don't exist are left out. */
   async getMany(keys: Iterable<Key>): Promise<Map<Key, Value>> {
+    const askedAt = this.#options.log.position;
     const found = new Map<Key, Value>();
     const awaited = new Map<Key, Fill<Key, Value>>();
     for (const key of keys) {
@@ -71,10 +75,14 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     }
     const fills = [...new Set(awaited.values())];
     const results = await Promise.all(fills.map(({ done }) => done));
+    const unsure: Key[] = [];
     for (const [key, fill] of awaited) {
       const value = results[fills.indexOf(fill)]?.get(key);
       if (value !== undefined) found.set(key, value);
+      // No change spoils the fill of what didn't exist, so one that was sent earlier may have missed its creation.
+      else if ((fill.sentAt as Position) < askedAt) unsure.push(key);
     }
+    if (unsure.length > 0) for (const [key, value] of await this.getMany(unsure)) found.set(key, value);
     return found;
   }
 
@@ -111,6 +119,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
 
   async #fill(fill: Fill<Key, Value>): Promise<Map<Key, Value>> {
     if (this.#gathering === fill) this.#gathering = undefined;
+    fill.sentAt = this.#options.log.position;
     const unspoiled = (key: Key): boolean => this.#filling.get(key) === fill;
     try {
       const { head, values } = await this.#options.fetch(fill.keys);
