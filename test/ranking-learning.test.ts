@@ -101,7 +101,8 @@ test("a query needs an earlier follow, a post of the last 48 hours, and a first 
   ]);
 });
 
-test("training finds a habit that the formula has backwards", () => {
+/** An hourly post, each of which one viewer likes a day later. */
+function dayLateHistory() {
   const written = Array.from({ length: 600 }, (_, at) => ({ author: 1 + (at % 5), atMs: START + at * HOUR }));
   const follows = [1, 2, 3, 4, 5].map((subject) => ({ kind: "follow", atMs: 0, account: 9, subject }));
   const dayLate = written.map(({ atMs }, subject) => ({
@@ -110,18 +111,21 @@ test("training finds a habit that the formula has backwards", () => {
     account: 9,
     subject,
   }));
-  const { queries, ndcg } = runTrial(historyOf(written, [...follows, ...dayLate]), DEFAULT_WEIGHTS);
+  return historyOf(written, [...follows, ...dayLate]);
+}
+
+test("training finds a habit that the formula has backwards", () => {
+  const { queries, ndcg } = runTrial(dayLateHistory(), DEFAULT_WEIGHTS);
   expect(queries).toBe(120);
   expect(ndcg.formula).toBeLessThan(0.2);
   expect(ndcg.learned).toBeGreaterThan(0.8);
 });
 
 test("past its budget of candidates, a replay samples the whole span of events", () => {
-  const history = randomHistory(1);
-  const [all, sampled] = [Infinity, 40].map((budget) => [...replay(history, eventsOf(history), budget)]);
-  expect(sampled.length).toBeLessThan(all.length / 2);
-  expect(all).toEqual(expect.arrayContaining(sampled));
-  expect(sampled.at(-1).atMs).toBeGreaterThan(all[Math.floor(0.8 * all.length)].atMs);
+  const history = dayLateHistory();
+  const sampled = [...replay(history, eventsOf(history), 2500)];
+  expect(sampled.flatMap(({ candidates }) => candidates).length / 2500).toBeCloseTo(1.1, 1);
+  expect(sampled.at(-1).atMs).toBeGreaterThan(START + 600 * HOUR);
 });
 
 test("an empty history gives no queries and an empty model", () => {
