@@ -82,7 +82,7 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         const result = await handler({ caller, params, query, body, request, reply } as never);
         // So that a stale page never lacks a write that this same process acknowledged just before the outage.
         if (allowance !== "reads" && engine.settings.staleSeconds > 0) await engine.log.catchUp().catch(() => {});
-        if (result === reply) return reply;
+        if (reply.sent || reply.raw.headersSent) return reply;
         if (!route.response) return reply.code(204).send();
         return reply.type(route.produces ?? JSON_TYPE).send(typeof result === "string" ? toBuffer(result) : result);
       },

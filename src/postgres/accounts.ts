@@ -1,6 +1,7 @@
 import type { Account, AccountInput } from "../contract/schemas.js";
 import type { Position } from "../core/positions.js";
 import { intArray, type Reader, statement } from "./database.js";
+import { FIND_OR_MAKE_TENANT } from "./tenants.js";
 import { logChange, write } from "./write.js";
 
 /** SQL that is true while the account with this number exists and is not erased. */
@@ -17,10 +18,7 @@ export const putAccount = write<
   fields: "tenant text, id text, fields json",
   declare: "of_tenant int; account fanline.accounts; approved int[];",
   body: /* sql */ `
-    select number into of_tenant from fanline.tenants where name = w.tenant;
-    if not found then
-      insert into fanline.tenants (name) values (w.tenant) returning number into of_tenant;
-    end if;
+    ${FIND_OR_MAKE_TENANT}
     select * into account from fanline.accounts where tenant = of_tenant and id = w.id;
     if not found then
       insert into fanline.accounts (tenant, id, created) values (of_tenant, w.id, w.at) returning * into account;

@@ -5,6 +5,7 @@ import type { Model, Weights } from "../../ranking/scorers.js";
 import { intArray, type Reader, statement } from "../database.js";
 import { type Loaded, loadedFrom } from "../facts.js";
 import { HEAD } from "../log.js";
+import { FIND_OR_MAKE_TENANT } from "../tenants.js";
 import { logChange, write } from "../write.js";
 
 export interface StoredTuning {
@@ -36,10 +37,7 @@ export const setRanking = write<RankingInput & { tenant: string }>({
   fields: "tenant text, recommendations boolean, learned boolean, weights jsonb",
   declare: "of_tenant int;",
   body: /* sql */ `
-    select number into of_tenant from fanline.tenants where name = w.tenant;
-    if not found then
-      insert into fanline.tenants (name) values (w.tenant) returning number into of_tenant;
-    end if;
+    ${FIND_OR_MAKE_TENANT}
     insert into fanline.ranking_settings values (of_tenant, true, true, '{}') on conflict do nothing;
     update fanline.ranking_settings
     set recommendations = coalesce(w.recommendations, recommendations), learned = coalesce(w.learned, learned),
