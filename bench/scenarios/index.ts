@@ -12,6 +12,7 @@ import { manyFollows } from "./many-follows.js";
 import { million } from "./million.js";
 import { outage } from "./outage.js";
 import { publishing } from "./publish.js";
+import { ranking } from "./ranking.js";
 import { rareType } from "./rare-type.js";
 import { routes } from "./routes/routes.js";
 import { slashdot } from "./slashdot.js";
@@ -32,6 +33,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   social,
   likes,
   "rare-type": rareType,
+  ranking,
   "fan-out": fanOut,
   publish: publishing,
   streams,

@@ -3,7 +3,7 @@ import { queryOnce } from "../../test/support/servers.js";
 import { checkFirstPages } from "../support/checks.js";
 import type { Lab } from "../support/lab.js";
 import { drive } from "../support/load.js";
-import { inTurns, measure, secondsFor } from "../support/measure.js";
+import { inTurns, measure, secondsFor, speedOf } from "../support/measure.js";
 import { figure, type Report } from "../support/report.js";
 import { redisBytes } from "../support/stored.js";
 import { homePages, newPost, visit } from "../support/traffic.js";
@@ -21,7 +21,7 @@ export async function million(lab: Lab, report: Report): Promise<void> {
   const seeding = await secondsFor(() => lab.fill(site.databaseUrl, workload));
   const server = await site.start(["serve", "--no-worker"]);
   const worker = await site.start(["worker"]);
-  const visiting = await secondsFor(() => visit(server, readers));
+  const visiting = await speedOf(server.pids, () => visit(server, readers).then(() => readers.length));
 
   const { url } = server;
   const seconds = 5 * lab.options.seconds;
@@ -48,13 +48,14 @@ export async function million(lab: Lab, report: Report): Promise<void> {
   );
   const memory = memoryOf(server.pid);
   report.table("Home pages at a million accounts", ["perSecond", "cpuMicros", "p50Ms", "p99Ms", "worstMs"], rows);
-  report.table("Getting there", ["seconds", "peakMegabytes", "redisMegabytes", "diskMegabytes"], {
+  report.table("Getting there", ["seconds", "cpuMicros", "peakMegabytes", "redisMegabytes", "diskMegabytes"], {
     [`Seeding ${figure(size?.follows)} follows, ${figure(size?.largest)} of the largest`]: {
       seconds: seeding,
       diskMegabytes: size?.bytes / 2 ** 20,
     },
     [`First visits of ${figure(readers.length)} readers`]: {
-      seconds: visiting,
+      ...visiting,
+      seconds: readers.length / visiting.perSecond,
       redisMegabytes: (await redisBytes(site.redis)) / 2 ** 20,
     },
     "The API process": memory,

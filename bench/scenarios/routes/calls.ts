@@ -126,11 +126,10 @@ export const COMMANDS: Record<string, Command> = {
   export: { args: () => ["export"], route: "GET /v1/admin/export", readsAll: true },
   check: { args: () => ["check"], route: "POST /v1/admin/check", readsAll: true },
   plan: { args: () => ["plan"], route: "POST /v1/admin/plan", readsAll: true },
+  "ranking evaluate": { args: () => ["ranking", "evaluate"], route: "POST /v1/admin/ranking/evaluate", readsAll: true },
+  "ranking train": { args: () => ["ranking", "train"], route: "POST /v1/admin/ranking/train", readsAll: true },
   import: {
     args: ({ edgeList }) => ["import", edgeList, "--columns", "follower,followee"],
     route: "POST /v1/admin/import",
   },
 };
-
-/** They need a history of engagement, which bench/ranking.ts makes. */
-export const TIMED_ELSEWHERE = ["POST /v1/admin/ranking/train", "POST /v1/admin/ranking/evaluate"];

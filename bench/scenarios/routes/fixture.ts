@@ -1,5 +1,7 @@
 /** A community in which every list is as long as a tenth of its accounts, so that a call which reads a whole one shows. */
+import { SEQUENCE_BITS } from "../../../dist/core/positions.js";
 import type { Api } from "../../../test/support/fanline.js";
+import { queryOnce } from "../../../test/support/servers.js";
 import { writeEdgeList } from "../../support/graph-files.js";
 import type { Lab, Server } from "../../support/lab.js";
 import { idle, importRecords } from "../../support/traffic.js";
@@ -31,6 +33,18 @@ export interface Fixture {
 
 const TURNS = 15;
 
+/** A history for the ranker to learn from: each account likes a post of someone it follows, a minute after it came. */
+const ENGAGE = /* sql */ `
+  with added as (
+    insert into fanline.reactions (account, tenant, post, created, kind)
+    select number, 1, post, post + (60000::bigint << ${SEQUENCE_BITS}), 'like' from fanline.accounts, lateral (
+      select post from fanline.follows join fanline.source_posts on source = followee
+      where follower = number order by followee desc limit 1
+    ) liked
+    returning post
+  )
+  insert into fanline.post_counts (tenant, post, counter, value) select 1, post, 'like', count(*) from added group by post`;
+
 function* longLists(length: number, id: string): Generator<object> {
   yield { record: "account", id: GUARDED, private: true };
   for (const account of range(1, length + 1)) {
@@ -45,7 +59,9 @@ function* longLists(length: number, id: string): Generator<object> {
 
 export async function createFixture(lab: Lab, size: number): Promise<Fixture> {
   const workload = pareto(size, 5);
-  const server = await (await lab.site(workload)).start();
+  const site = await lab.site(workload);
+  await queryOnce(site.databaseUrl, ENGAGE);
+  const server = await site.start();
   const { api } = server;
   const { id: popular } = await api.as(LARGEST).post("/v1/posts", { text: POST_TEXT });
   await importRecords(server, longLists(workload.accounts / 10, popular));

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import type { Lab } from "../../support/lab.js";
 import { median, secondsFor } from "../../support/measure.js";
 import type { Report } from "../../support/report.js";
-import { type Call, COMMANDS, ERASURES, HTTP, SDK, TIMED_ELSEWHERE } from "./calls.js";
+import { type Call, COMMANDS, ERASURES, HTTP, SDK } from "./calls.js";
 import { createFixture, type Fixture } from "./fixture.js";
 
 type Growth = Record<"usualMs" | "tenfoldMs" | "growth", number>;
@@ -51,7 +51,6 @@ export async function routes(lab: Lab, report: Report): Promise<void> {
   const timed = new Set([
     ...Object.keys({ ...HTTP, ...ERASURES }).map((name) => name.split(",")[0]),
     ...Object.values(COMMANDS).map(({ route }) => route),
-    ...TIMED_ELSEWHERE,
   ]);
   const paths: Record<string, object> = (await usual.server.api.get("/openapi.json")).paths;
   const served = Object.entries(paths).flatMap(([path, methods]) =>

@@ -1,16 +1,15 @@
 /** Ranked pages beside chronological ones, for warm readers of the standard workload with reactions. */
 import assert from "node:assert/strict";
-import { SEQUENCE_BITS } from "../dist/core/positions.js";
-import { queryOnce } from "../test/support/servers.js";
-import type { Lab, Server } from "./support/lab.js";
-import { cycle, drive } from "./support/load.js";
-import { inTurns, measure } from "./support/measure.js";
-import { PAGE_COLUMNS } from "./support/pages.js";
-import type { Report } from "./support/report.js";
-import { homePage } from "./support/traffic.js";
-import { sample, standard } from "./support/workloads.js";
+import { SEQUENCE_BITS } from "../../dist/core/positions.js";
+import { queryOnce } from "../../test/support/servers.js";
+import type { Lab, Server } from "../support/lab.js";
+import { cycle, drive } from "../support/load.js";
+import { inTurns, measure } from "../support/measure.js";
+import { PAGE_COLUMNS } from "../support/pages.js";
+import type { Report } from "../support/report.js";
+import { homePage } from "../support/traffic.js";
+import { standard } from "../support/workloads.js";
 
-const READERS = 1000;
 const REACTIONS_PER_ACCOUNT = 20;
 
 /** Every account likes some posts, drawn evenly, each within an hour of its posting. */
@@ -29,11 +28,11 @@ const REACT = /* sql */ `
 export async function ranking(lab: Lab, report: Report): Promise<void> {
   const { scale, rounds, seconds } = lab.options;
   const workload = standard(scale);
-  const readers = sample(workload.accounts, READERS);
+  const { readers } = workload;
   const site = await lab.site(workload);
   await queryOnce(site.databaseUrl, REACT, [workload.posts]);
   await queryOnce(site.databaseUrl, "vacuum analyze fanline.reactions, fanline.post_counts");
-  const fanline = await site.start(["serve"], { limitReads: 10 ** 9 });
+  const fanline = await site.start();
 
   const [top, topSecond] = await twoPages(fanline, readers, "top");
   const [latest, latestSecond] = await twoPages(fanline, readers, "latest");
