@@ -1,0 +1,209 @@
+/** The interleavings that chance seldom finds, one step at a time. `a` reads and follows `b`. No worker runs. */
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { fanOut } from "../dist/jobs/fan-out.js";
+import { pruneLog } from "../dist/postgres/log.js";
+import { bucketOf } from "../dist/timelines/store.js";
+import { hold, holdQuery } from "./model/hold.js";
+import { ALL_BUCKETS } from "./model/rig.js";
+import { createDeployment, MODES } from "./support/fanline.js";
+import { queryOnce, withDatabase } from "./support/postgres-servers.js";
+
+const SETTINGS = { timelineLength: 4, pullThreshold: 2 };
+const LOG_STRETCH = /from fanline\.log where position > /;
+
+const feedOf = async (viewer, path = "/v1/feed") => (await viewer.walk(path)).map(({ text }) => text).join(" ");
+const deliverOn = (engine) => fanOut(engine, engine.timelines, ALL_BUCKETS);
+
+async function publish(author, texts) {
+  for (const text of texts.split(" ")) await author.post("/v1/posts", { text, key: text });
+}
+
+for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres")) {
+  describe.skipIf(!available)(`step by step, ${mode}`, () => {
+    let deployment;
+    let root;
+    let engine;
+    let store;
+    let tenant;
+    let a;
+    let b;
+    let c;
+    let reader;
+    const deliver = () => deliverOn(engine);
+    const prune = () => engine.log.catchUp().then(() => pruneLog(engine.database, engine.log.position, 10_000));
+
+    beforeAll(async () => {
+      deployment = await createDeployment(mode, SETTINGS);
+      ({ api: root, engine } = await deployment.start({ worker: false }));
+      store = engine.timelines;
+    });
+    afterAll(() => deployment?.stop());
+
+    /** Leaves `a` with a timeline that holds post 0. */
+    beforeEach(async ({ task }) => {
+      tenant = task.id;
+      [a, b, c] = await root.tenant(tenant).cast("a", "b", "c");
+      await a.put("/v1/following/b");
+      await publish(b, "0");
+      const install = hold(store, "install", "after", (account) => {
+        reader = account;
+        return true;
+      });
+      await feedOf(a);
+      await install.release();
+    });
+
+    test("exact: a rebuild that lands after fan-out has passed it leaves no hole", async () => {
+      await store.drop(reader);
+      const install = hold(store, "install", "before");
+      await feedOf(a);
+      await publish(b, "1");
+      await deliver();
+      await install.release();
+      expect(await feedOf(a)).toBe("1 0");
+    });
+
+    test("exact: a stalled worker's append doesn't land on top of its successor's", async () => {
+      await publish(b, "1");
+      const append = hold(store, "append", "before", (bucket) => bucket === bucketOf(reader));
+      const stalled = deliver();
+      await append.reached;
+      await publish(b, "2");
+      await deliver();
+      await append.release();
+      await stalled;
+      expect(await feedOf(a)).toBe("2 1 0");
+    });
+
+    test("exact: a post that a rebuild has seen is not delivered again", async () => {
+      await publish(b, "1 2");
+      await store.drop(reader);
+      await feedOf(a);
+      await deliver();
+      expect(await feedOf(a)).toBe("2 1 0");
+    });
+
+    test("exact: a timeline that outlives its bucket is void", async () => {
+      await store.dropBucket(bucketOf(reader));
+      await publish(b, "1");
+      await engine.log.catchUp();
+      const { epoch, position } = engine.log;
+      const neighbour = reader + 1000 * ALL_BUCKETS.length;
+      await store.install(neighbour, { epoch, version: 0n, upTo: position, run: { ids: [], floor: 0n } });
+      expect(await feedOf(a)).toBe("1 0");
+    });
+
+    test("exact: a timeline that is trimmed while a deep read extends it keeps its floor", async () => {
+      await publish(b, "1 2 3 4 5");
+      await deliver();
+      const extend = hold(store, "extend", "before");
+      expect(await feedOf(a)).toBe("5 4 3 2 1 0");
+      await publish(b, "6 7");
+      await deliver();
+      await extend.release();
+      expect(await feedOf(a)).toBe("7 6 5 4 3 2 1 0");
+    });
+
+    test("exact: a read that races an unfollow shows the feed before it or after it, never a mixture", async () => {
+      await publish(b, "1");
+      const fetch = hold(store, "fetch", "before");
+      const read = feedOf(a);
+      await fetch.reached;
+      await a.delete("/v1/following/b");
+      await deliver();
+      await fetch.release();
+      expect(["1 0", ""]).toContain(await read);
+    });
+
+    test("exact: fan-out doesn't step over a stretch that is pruned under it", async () => {
+      await publish(b, "1 2");
+      const database = { run: (...args) => engine.database.run(...args), query: engine.database.query };
+      const stretch = holdQuery(database, "before", LOG_STRETCH);
+      const pass = deliverOn({ ...engine, database });
+      await stretch.reached;
+      await prune();
+      await stretch.release();
+      await pass;
+      expect(await feedOf(a)).toBe("2 1 0");
+    });
+
+    test("exact: relations that were loaded before a block are not kept after it", async () => {
+      const load = holdQuery(engine.database, "after", /\) blocked/);
+      const racing = feedOf(c, "/v1/accounts/b/posts");
+      await load.reached;
+      await b.put("/v1/blocks/c");
+      await engine.log.catchUp();
+      await load.release();
+      await racing;
+      expect(await feedOf(c, "/v1/accounts/b/posts")).toBe("");
+    });
+
+    test("exact: a source's list that was loaded before a post gains it", async () => {
+      const load = holdQuery(engine.database, "after", /wanted source/);
+      const racing = feedOf(a, "/v1/accounts/b/posts");
+      await load.reached;
+      await publish(b, "1");
+      await load.release();
+      await racing;
+      expect(await feedOf(a, "/v1/accounts/b/posts")).toBe("1 0");
+    });
+
+    // The embedded mode has only one.
+    if (mode === "embedded") return;
+    describe("with a second server", () => {
+      async function startOther() {
+        const other = await deployment.start({ worker: false });
+        onTestFinished(other.close);
+        return other.api.tenant(tenant);
+      }
+
+      test("exact: an edit made after a block is never shown beside the old 'not blocked'", async () => {
+        const author = (await startOther()).as("b");
+        await publish(author, "1");
+        const load = holdQuery(engine.database, "before", /from fanline\.posts where tenant = wanted/);
+        const read = feedOf(a);
+        await load.reached;
+        await author.put("/v1/blocks/a");
+        await author.patch("/v1/accounts/b/posts/1", { text: "secret" });
+        await load.release();
+        expect(["1 0", ""]).toContain(await read);
+      });
+
+      test("exact: a server that starts while fan-out is behind misses nothing", async () => {
+        await publish(b, "1");
+        expect(await feedOf((await startOther()).as("a"))).toBe("1 0");
+      });
+
+      test("exact: a server that falls behind the pruned end of the log forgets what it knew", async () => {
+        const viewer = (await startOther()).as("a");
+        expect(await feedOf(viewer)).toBe("0");
+        await b.delete("/v1/accounts/b/posts/0");
+        await publish(b, "1");
+        await prune();
+        expect(await feedOf(viewer)).toBe("1");
+      });
+
+      test("exact: a database that is restored under a newer Redis doesn't trust it", async () => {
+        const own = await createDeployment(mode, SETTINGS);
+        onTestFinished(own.stop);
+        const { databaseUrl } = own.settings;
+        const name = new URL(databaseUrl).pathname.slice(1);
+        let server = await own.start({ worker: false });
+        const [viewer, author] = await server.api.cast("a", "b");
+        await viewer.put("/v1/following/b");
+        await feedOf(viewer);
+        await publish(author, "1");
+        await server.close();
+        await queryOnce(withDatabase(databaseUrl, "postgres"), `create database ${name}_old template ${name}`);
+
+        server = await own.start({ worker: false });
+        await server.api.as("a").delete("/v1/following/b");
+        await deliverOn(server.engine);
+        await server.close();
+
+        server = await own.start({ worker: false, databaseUrl: withDatabase(databaseUrl, `${name}_old`) });
+        expect(await feedOf(server.api.as("a"))).toBe("1");
+      });
+    });
+  });
+}
