@@ -16,6 +16,7 @@ export function Nullable<Schema extends TSchema>(schema: Schema): Type.TUnion<[S
 
 const NO_CONTROLS = { pattern: "^\\P{Cc}*$", description: "text without control characters" };
 const TYPE_CHARACTER = "[^\\p{Cc}\\s,*]";
+const TYPE_PATTERN = `(${TYPE_CHARACTER}+\\*?|\\*)`;
 
 /** An account id, a post's key, a tenant or a marker's name. */
 export const Id = Type.String({ minLength: 1, maxLength: LIMITS.idLength, ...NO_CONTROLS });
@@ -29,7 +30,7 @@ export const PostType = Type.String({
 });
 export const TypeList = Type.String({
   maxLength: LIMITS.typeFilters * (LIMITS.typeLength + 1),
-  pattern: `^${TYPE_CHARACTER}+\\*?(,${TYPE_CHARACTER}+\\*?){0,${LIMITS.typeFilters - 1}}$`,
+  pattern: `^${TYPE_PATTERN}(,${TYPE_PATTERN}){0,${LIMITS.typeFilters - 1}}$`,
   description: `a comma list of up to ${LIMITS.typeFilters} types, where a final \`*\` matches a prefix`,
 });
 export const ReactionKind = Type.String({

@@ -77,12 +77,16 @@ export async function listReactors(
     {
       scope: scopeOf(caller, "reactions", id, query.kind),
       rows: lists.reactors,
-      of: [caller.tenant.number, post.id, query.kind ?? null],
+      of: [caller.tenant.number, post.id],
       async select(rows) {
-        const accounts = await listedAccounts(engine, caller, post.author, rows);
-        return rows.map(({ account, kinds }, index) => {
-          const listed = accounts[index];
-          return listed && !isBlocked(viewer, account) ? { ...listed, reactions: kinds } : undefined;
+        const wanted = rows.filter(
+          ({ account, kinds }) =>
+            !isBlocked(viewer, account) && (query.kind === undefined || kinds.includes(query.kind)),
+        );
+        const accounts = await listedAccounts(engine, caller, post.author, wanted);
+        return rows.map((row) => {
+          const listed = accounts[wanted.indexOf(row)];
+          return listed && { ...listed, reactions: row.kinds };
         });
       },
     },

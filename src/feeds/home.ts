@@ -43,8 +43,7 @@ export async function readHome(engine: Engine, actor: Actor, query: HomeQuery): 
   const { cursors, log, tally } = engine;
   const scope = scopeOf(actor, "home", query.types, query.excludeTypes, query.since);
   const fromTop = query.cursor === undefined;
-  const [upTo = log.position, ...originals] =
-    query.cursor === undefined ? [] : cursors.openPositions(scope, query.cursor);
+  const [upTo = log.position, ...originals] = query.cursor === undefined ? [] : cursors.open(scope, query.cursor);
   const after = query.since === undefined ? 0n : pastHead(engine, query.since);
 
   const reposts = new ShownReposts(originals);
@@ -59,7 +58,7 @@ export async function readHome(engine: Engine, actor: Actor, query: HomeQuery): 
   if (degraded) tally.degradedReads++;
   return {
     items: entries.map((entry) => presentPost(entry)),
-    nextCursor: rest === undefined ? null : cursors.sealPositions(scope, [rest, ...reposts.originals]),
+    nextCursor: rest === undefined ? null : cursors.seal(scope, [rest, ...reposts.originals]),
     head: fromTop ? upTo : undefined,
     degraded,
   };

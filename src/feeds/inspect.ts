@@ -12,7 +12,7 @@ import type { Entry, Relations } from "../core/facts.js";
 import { parse } from "../core/json-bytes.js";
 import { later, MAX_POSITION, type Position } from "../core/positions.js";
 import { presentPost } from "../core/present.js";
-import { whyNotHome } from "../core/visibility.js";
+import { type LeftOut, whyNotHome } from "../core/visibility.js";
 import { type Engine, Tally } from "../engine.js";
 import type { Timeline } from "../timelines/store.js";
 import { type HomeFeed, homeFeed } from "./home.js";
@@ -59,7 +59,7 @@ class Inspection {
     if (!viewer) throw accountNotFound(this.actor.account.id);
     return ids.map((id, index) => {
       const entry = entries[index];
-      const leftOut = whyNotHome(viewer, entry) ?? (this.#feed.admits(entry as Entry, viewer) ? null : "collapsed");
+      const leftOut = reasonFor(viewer, entry) ?? (this.#feed.admits(entry as Entry, viewer) ? null : "collapsed");
       if (!leftOut) this.#feed.shown?.(entry as Entry);
       const post = excerptOf(entry);
       return {
@@ -79,6 +79,12 @@ class Inspection {
     const isPulled = entry && [entry.post.author, ...entry.post.targets].some((source) => pulled.includes(source));
     return isPulled || id <= later(built, ceiling) ? "pulled" : "undelivered";
   }
+}
+
+/** To the rules a muted source is one that isn't followed. Asking again without the mutes tells the two apart. */
+function reasonFor(viewer: Relations, entry: Entry | undefined): LeftOut | undefined {
+  const reason = whyNotHome(viewer, entry);
+  return reason === "not-followed" && whyNotHome({ ...viewer, muted: [] }, entry) !== reason ? "muted" : reason;
 }
 
 /** What has been deleted or erased is gone for operators too. */
@@ -103,8 +109,7 @@ async function describeTimeline(engine: Engine, actor: Actor, viewer: Relations)
 export async function inspectFeed(engine: Engine, actor: Actor, query: PageQuery): Promise<InspectedFeed> {
   const { cursors, log, caches } = engine;
   const scope = scopeOf(actor, "inspect");
-  const [upTo = log.position, ...originals] =
-    query.cursor === undefined ? [] : cursors.openPositions(scope, query.cursor);
+  const [upTo = log.position, ...originals] = query.cursor === undefined ? [] : cursors.open(scope, query.cursor);
   const reposts = new ShownReposts(originals);
   const inspection = new Inspection(engine, actor, reposts);
 
@@ -121,7 +126,7 @@ export async function inspectFeed(engine: Engine, actor: Actor, query: PageQuery
   if (!viewer) throw accountNotFound(actor.account.id);
   return {
     items,
-    nextCursor: rest > 0n ? cursors.sealPositions(scope, [rest, ...reposts.originals]) : null,
+    nextCursor: rest > 0n ? cursors.seal(scope, [rest, ...reposts.originals]) : null,
     following: viewer.sources.length - 1,
     pulledSources: caches.pulled.above(viewer, 0n).length,
     timeline: await describeTimeline(engine, actor, viewer),

@@ -30,8 +30,8 @@ export async function listPage<Row extends ListRow, Item>(
 ): Promise<ListPage<Item>> {
   const limit = query.limit ?? LIMITS.defaultPageItems;
   const items: Item[] = [];
-  let place = query.cursor === undefined ? [] : cursors.openPositions(list.scope, query.cursor);
-  const unfinished = (): ListPage<Item> => ({ items, nextCursor: cursors.sealPositions(list.scope, place) });
+  let place = query.cursor === undefined ? [] : cursors.open(list.scope, query.cursor);
+  const unfinished = (): ListPage<Item> => ({ items, nextCursor: cursors.seal(list.scope, place) });
 
   for (let round = 0, count = limit + 1; round < SCAN_ROUNDS; round++, count = LATER_ROUND_ROWS) {
     const rows = await database.run(list.rows, [...list.of, place[0] ?? null, place[1] ?? null, count]);

@@ -8,7 +8,7 @@ import { Problem } from "../contract/problems.js";
 import type { Actor } from "../core/caller.js";
 import type { Change } from "../core/changes.js";
 import { holds, type Relations } from "../core/facts.js";
-import type { Position } from "../core/positions.js";
+import { newestFirst, type Position } from "../core/positions.js";
 import { type Running, repeat } from "../core/repeat.js";
 import { whyNotHome } from "../core/visibility.js";
 import type { Engine } from "../engine.js";
@@ -30,7 +30,8 @@ export interface Live extends Running {
 
 interface Audience {
   actor: Actor;
-  subscribers: Set<Subscriber>;
+  /** Each with the position at which it joined. */
+  subscribers: Map<Subscriber, Position>;
 }
 
 type PostsBySource = Map<number, Position[]>;
@@ -50,7 +51,7 @@ export function startLive(engine: Engine): Live {
 
   function endWhere(matches: (actor: Actor) => boolean): void {
     for (const { actor, subscribers } of audiences.values()) {
-      if (matches(actor)) for (const subscriber of subscribers) subscriber.end();
+      if (matches(actor)) for (const subscriber of subscribers.keys()) subscriber.end();
     }
   }
 
@@ -71,10 +72,10 @@ export function startLive(engine: Engine): Live {
   async function announceTo({ actor, subscribers }: Audience, ids: Position[], head: Position): Promise<void> {
     for (let start = 0; start < ids.length; start += JUDGED_AT_ONCE) {
       const { viewer, entries } = await loadScene(engine, actor, ids.slice(start, start + JUDGED_AT_ONCE));
-      if (viewer && entries.some((entry) => !whyNotHome(viewer, entry))) {
-        for (const subscriber of subscribers) subscriber.announce(head);
-        return;
-      }
+      const newest = viewer && entries.find((entry) => !whyNotHome(viewer, entry));
+      if (!newest) continue;
+      for (const [subscriber, joined] of subscribers) if (joined < newest.post.id) subscriber.announce(head);
+      return;
     }
   }
 
@@ -110,12 +111,12 @@ export function startLive(engine: Engine): Live {
   return {
     subscribe(actor, subscriber) {
       const { number } = actor.account;
-      const audience = audiences.get(number) ?? { actor, subscribers: new Set() };
-      if (audience.subscribers.size >= STREAMS_PER_ACCOUNT) {
+      const audience = audiences.get(number) ?? { actor, subscribers: new Map() };
+      if (!actor.server && audience.subscribers.size >= STREAMS_PER_ACCOUNT) {
         throw new Problem("rate_limited", `An account may have ${STREAMS_PER_ACCOUNT} streams open on one server.`, 5);
       }
       audiences.set(number, audience);
-      audience.subscribers.add(subscriber);
+      audience.subscribers.set(subscriber, log.position);
       tally.streams++;
       return () => {
         if (!audience.subscribers.delete(subscriber)) return;
@@ -138,8 +139,8 @@ export function startLive(engine: Engine): Live {
   };
 }
 
-/** Walks the shorter of the two. */
+/** Newest first. It walks the shorter of the two. */
 function postsFor({ sources }: Relations, posts: PostsBySource): Position[] {
   const followed = sources.length < posts.size ? sources : [...posts.keys()].filter((source) => holds(sources, source));
-  return followed.flatMap((source) => posts.get(source) ?? []);
+  return followed.flatMap((source) => posts.get(source) ?? []).sort(newestFirst);
 }

@@ -1,4 +1,5 @@
 /** Every feed is read this way: find ids, load them, drop what doesn't belong, and go on until the page is full. */
+import { LIMITS } from "../contract/limits.js";
 import type { Caller } from "../core/caller.js";
 import type { Entry } from "../core/facts.js";
 import type { Position } from "../core/positions.js";
@@ -41,7 +42,7 @@ export async function scan(
   const page: Entry[] = [];
   // One more than the page shows whether it is the last, and a few spare ones mostly save a second round.
   let count = Math.min(ROUND_IDS, limit + 1 + (limit >> 3));
-  for (let budget = SCAN_BUDGET_IDS; upTo > after; budget -= count, count = Math.min(ROUND_IDS, 2 * count)) {
+  for (let budget = SCAN_BUDGET_IDS; upTo > after; count = Math.min(ROUND_IDS, 2 * count)) {
     if (budget <= 0) return { entries: page, rest: upTo };
     const { ids, floor } = await feed.find(upTo, count);
     const { viewer, entries } = await loadScene(engine, caller, floor >= after ? ids : ids.filter((id) => id > after));
@@ -51,6 +52,8 @@ export async function scan(
       page.push(entry);
       feed.shown?.(entry);
     }
+    // SQL gives a post once for each of its sources, so a round may find as few as this.
+    budget -= Math.max(ids.length, count / (LIMITS.to + 1));
     upTo = floor;
   }
   return { entries: page, rest: undefined };

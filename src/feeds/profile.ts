@@ -19,7 +19,7 @@ export async function readProfile(
   const { caches, cursors, log, readerAt } = engine;
   const source = await requireAccount(engine, caller.tenant, id);
   const scope = scopeOf(caller, "profile", id, query.types, query.excludeTypes);
-  const [upTo = log.position] = query.cursor === undefined ? [] : cursors.openPositions(scope, query.cursor);
+  const [upTo = log.position] = query.cursor === undefined ? [] : cursors.open(scope, query.cursor);
   const filter = typeFilterOf(query);
 
   const feed: Feed = {
@@ -37,7 +37,7 @@ export async function readProfile(
   const { entries, rest } = await scan(engine, caller, feed, range, query.limit ?? LIMITS.defaultPageItems);
   return {
     items: entries.map((entry) => presentPost(entry)),
-    nextCursor: rest === undefined ? null : cursors.sealPositions(scope, [rest]),
+    nextCursor: rest === undefined ? null : cursors.seal(scope, [rest]),
     head: query.cursor === undefined ? upTo : undefined,
     degraded: caller.stale,
   };

@@ -41,6 +41,7 @@ export type Router = <Routes extends Record<string, Route>>(
 ) => void;
 
 const NOTHING = Exact({});
+const BODY_MS = 15_000;
 const JSON_TYPE = "application/json; charset=utf-8";
 
 export function createRouter(app: FastifyInstance, engine: Engine): Router {
@@ -59,14 +60,16 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
       method: route.method,
       url: route.path,
       bodyLimit: route.bodyBytes,
+      exposeHeadRoute: route.access === "anyone",
       schema: documentationOf(name, route),
 
       // Before the body is read, so that a stranger's or a flooder's costs nothing.
-      onRequest(request, _reply, done) {
+      onRequest(request, reply, done) {
         if (route.access === "anyone") return done();
         const credentials = authenticate(request.headers);
         authorize(route, credentials);
         request.credentials = credentials;
+        if (checkBody && credentials.holds === "token") limitBodyTime(request, reply);
         const waiting = credentials.holds === "token" ? spend(allowance, spenderOf(credentials, request)) : undefined;
         if (waiting) waiting.then(() => done(), done);
         else done();
@@ -114,6 +117,12 @@ async function callerOf(
 
 export function mayServeStale({ log, settings }: Engine): boolean {
   return Date.now() - log.caughtUpAtMs < settings.staleSeconds * 1000;
+}
+
+/** An import may take hours to arrive, so the server has no deadline of its own. A stalled body would be held for ever. */
+function limitBodyTime({ raw: request }: FastifyRequest, { raw: response }: FastifyReply): void {
+  const timer = setTimeout(() => request.complete || request.destroy(), BODY_MS);
+  response.once("close", () => clearTimeout(timer));
 }
 
 /** A newline is in no id, so no two spenders share a name. */

@@ -43,10 +43,9 @@ export const reposts = statement<AccountRow & PostRow>(`
   order by id desc limit $5`);
 
 export const reactors = statement<AccountRow & { kinds: string[] }>(`
-  select ${placeOf("account", "$5")}, account, json_agg(kind order by kind) kinds from fanline.reactions
-  where tenant = $1 and post = $2 and account > coalesce($4::int, 0)
-  group by account having $3::text is null or bool_or(kind = $3)
-  order by account limit $6`);
+  select ${placeOf("account", "$4")}, account, json_agg(kind order by kind) kinds from fanline.reactions
+  where tenant = $1 and post = $2 and account > coalesce($3::int, 0)
+  group by account order by account limit $5`);
 
 function oldestPosts(posts: string): Statement<PostRow> {
   return statement(`

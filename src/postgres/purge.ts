@@ -97,8 +97,6 @@ export const purgeAccountRows = write<ErasedAccount, true | null>({
     with taken as (${deleteSome("reactions", "account = w.account")} returning post, kind)
     select array_agg(post), array_agg(fanline.add_to_count(w.tenant, post, kind, -1)) into reacted, counts from taken;
     if reacted is not null then
-      -- A counter is named by its reaction, which may be a word that only this account used.
-      delete from fanline.post_counts where tenant = w.tenant and post = any(reacted) and value = 0;
       changes := changes || counts;
       exit write;
     end if;

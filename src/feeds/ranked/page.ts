@@ -76,7 +76,7 @@ export class RankedRead {
     const walk =
       cursor === undefined
         ? ((await this.#tolerate(this.#begin(head))) ?? chronologicalWalk(head))
-        : walkOf(cursors.openPositions(scope, cursor));
+        : walkOf(cursors.open(scope, cursor));
     const ranked = walk.made > 0n;
 
     await this.#takeFromSnapshot(walk);
@@ -90,7 +90,7 @@ export class RankedRead {
       items: this.#items.map(({ entry, reason, explain }) =>
         presentPost(entry, (reason || explain) && { reason, explain }),
       ),
-      nextCursor: hasEnded(walk) ? null : cursors.sealPositions(scope, positionsOf(walk)),
+      nextCursor: hasEnded(walk) ? null : cursors.seal(scope, positionsOf(walk)),
       head: cursor === undefined ? head : undefined,
       degraded,
     };

@@ -177,6 +177,9 @@ begin
   insert into fanline.post_counts as c (tenant, post, counter, value) values (of_tenant, of_post, of_counter, step)
   on conflict (tenant, post, counter) do update set value = c.value + step
   returning value into total;
+  if total = 0 then
+    delete from fanline.post_counts where tenant = of_tenant and post = of_post and counter = of_counter;
+  end if;
   return json_build_array('count', of_tenant, of_post::text, of_counter, total);
 end $$;
 

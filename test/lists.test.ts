@@ -1,0 +1,57 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { packPositions } from "../dist/core/positions.js";
+import { createDeployment } from "./support/fanline.js";
+
+let deployment;
+let server;
+beforeAll(async () => {
+  deployment = await createDeployment();
+  server = await deployment.start();
+});
+afterAll(() => deployment.stop());
+
+test("a cursor doesn't give away a row that the viewer may not see", async () => {
+  const api = server.api.tenant("cursors");
+  const [author, closed, outsider] = await api.cast("author", "closed", "outsider");
+  await api.put("/v1/accounts/closed", { private: true });
+  const { id } = await author.post("/v1/posts", { text: "First" });
+  await author.post("/v1/posts", { text: "Seen", replyTo: id });
+  const hidden = await closed.post("/v1/posts", { text: "Unseen", replyTo: id });
+  await author.post("/v1/posts", { text: "Seen too", replyTo: id });
+
+  const pages = await outsider.pages(`/v1/posts/${id}/replies`, { limit: 1 });
+  expect(pages.map(({ items }) => items.map(({ text }) => text))).toEqual([["Seen"], ["Seen too"]]);
+  expect(Buffer.from(pages[0].nextCursor, "base64url").includes(packPositions([BigInt(hidden.id)]))).toBe(false);
+});
+
+test("posts that reach the viewer through many sources are all counted as new", async () => {
+  const api = server.api.tenant("sources");
+  const to = ["t1", "t2", "t3", "t4", "t5", "t6"];
+  const [viewer] = await api.cast("viewer", "author", ...to);
+  for (const id of ["author", ...to]) await viewer.put(`/v1/following/${id}`);
+  await api.post("/v1/batch", { posts: Array.from({ length: 900 }, () => ({ author: "author", text: "News", to })) });
+  expect(await viewer.get("/v1/feed/new", { marker: "unset", types: "*" })).toEqual({
+    count: 900,
+    accounts: 1,
+    capped: false,
+  });
+});
+
+test("reactions can be listed by kind, and one that is taken back leaves no counter", async () => {
+  const api = server.api.tenant("kinds");
+  const [a, b] = await api.cast("a", "b");
+  const { id } = await a.post("/v1/posts", { text: "Post" });
+  for (const [who, kind] of [
+    [a, "like"],
+    [b, "like"],
+    [b, "rare"],
+  ])
+    await who.put(`/v1/posts/${id}/reactions/${kind}`);
+  expect(await a.walk(`/v1/posts/${id}/reactions`, { kind: "rare" })).toMatchObject([
+    { id: "b", reactions: ["like", "rare"] },
+  ]);
+
+  await b.delete(`/v1/posts/${id}/reactions/rare`);
+  const counters = await server.engine.database.query("select counter from fanline.post_counts where post = $1", [id]);
+  expect(counters).toEqual([{ counter: "like" }]);
+});
