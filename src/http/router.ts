@@ -11,6 +11,7 @@ import { findTenant, requireAccount } from "../feeds/directory.js";
 import { authorize, type Credentials, createAuthenticator } from "./auth.js";
 import { documentationOf } from "./openapi.js";
 import { createRateLimiter } from "./rate-limit.js";
+import { limitBodyTime, UnreadResponses } from "./slow-clients.js";
 
 declare module "fastify" {
   interface FastifyRequest {
@@ -41,12 +42,12 @@ export type Router = <Routes extends Record<string, Route>>(
 ) => void;
 
 const NOTHING = Exact({});
-const BODY_MS = 15_000;
 const JSON_TYPE = "application/json; charset=utf-8";
 
 export function createRouter(app: FastifyInstance, engine: Engine): Router {
   const authenticate = createAuthenticator(engine.settings);
   const spend = createRateLimiter(engine.settings, engine.redis);
+  const unread = new UnreadResponses();
   app.decorateRequest("credentials", null);
 
   function add(scope: FastifyInstance, name: string, route: Route, handler: (call: never) => Promise<unknown>): void {
@@ -69,7 +70,7 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         const credentials = authenticate(request.headers);
         authorize(route, credentials);
         request.credentials = credentials;
-        if (checkBody && credentials.holds === "token") limitBodyTime(request, reply);
+        if (checkBody && credentials.holds === "token") limitBodyTime(request.raw, reply.raw);
         const waiting = credentials.holds === "token" ? spend(allowance, spenderOf(credentials, request)) : undefined;
         if (waiting) waiting.then(() => done(), done);
         else done();
@@ -87,7 +88,11 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         if (allowance !== "reads" && engine.settings.staleSeconds > 0) await engine.log.catchUp().catch(() => {});
         if (reply.sent || reply.raw.headersSent) return reply;
         if (!route.response) return reply.code(204).send();
-        return reply.type(route.produces ?? JSON_TYPE).send(typeof result === "string" ? toBuffer(result) : result);
+        const json = typeof result === "string" ? toBuffer(result) : Buffer.from(JSON.stringify(result));
+        if (request.credentials?.holds === "token" && allowance === "reads") {
+          unread.add(spenderOf(request.credentials, request), reply.raw, json.length);
+        }
+        return reply.type(route.produces ?? JSON_TYPE).send(json);
       },
     });
   }
@@ -117,12 +122,6 @@ async function callerOf(
 
 export function mayServeStale({ log, settings }: Engine): boolean {
   return Date.now() - log.caughtUpAtMs < settings.staleSeconds * 1000;
-}
-
-/** An import may take hours to arrive, so the server has no deadline of its own. A stalled body would be held for ever. */
-function limitBodyTime({ raw: request }: FastifyRequest, { raw: response }: FastifyReply): void {
-  const timer = setTimeout(() => request.complete || request.destroy(), BODY_MS);
-  response.once("close", () => clearTimeout(timer));
 }
 
 /** A newline is in no id, so no two spenders share a name. */
