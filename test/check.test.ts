@@ -124,7 +124,8 @@ describe.skipIf(!hasPostgres || !hasRedis)("check, of timelines in Redis", () =>
   });
 
   test("passes over what reads don't rely on, keeps no timeline awake, and says when Redis is down", async () => {
-    const { deployment, api, ada, bo, cy, posts, number, check } = await start("postgres+redis", { pullThreshold: 1 });
+    const fanline = await start("postgres+redis", { pullThreshold: 1 });
+    const { deployment, api, ada, bo, cy, posts, number, check } = fanline;
     await bo.delete(`/v1/posts/${posts[0].id}`);
     await cy.put("/v1/following/bo");
     await bo.post("/v1/posts", { text: "Pulled" });
@@ -134,8 +135,13 @@ describe.skipIf(!hasPostgres || !hasRedis)("check, of timelines in Redis", () =>
     expect(await deployment.redis.command("TTL", timelineKey(number))).toBeLessThanOrEqual(100);
 
     await cy.post("/v1/posts", { text: "Before the follow" });
-    await ada.put("/v1/following/cy");
-    expect(await check()).toMatchObject({ checked: { timelines: 0 }, faults: [] });
+    const old = { record: "post", author: "bo", text: "Old", createdAt: "2020-01-01T00:00:00Z" };
+    for (const outdate of [() => ada.put("/v1/following/cy"), () => fanline.import([old])]) {
+      await outdate();
+      expect(await check()).toMatchObject({ checked: { timelines: 0 }, faults: [] });
+      await ada.get("/v1/feed");
+      await expect.poll(check).toMatchObject({ checked: { timelines: 1 }, faults: [] });
+    }
 
     await deployment.redis.stop();
     expect((await api.send("POST", "/v1/admin/check")).status).toBe(503);

@@ -75,7 +75,7 @@ describe.skipIf(BEST_MODE === "postgres")("the feed inspector", () => {
       private: await post(closed),
       reply: await post(friend, { text: "A reply", replyTo: collapsed }),
       "not-followed": await post(stranger),
-      muted: await post(friend, { repostOf: await post(muted) }),
+      muted: await post(muted),
       hidden: await post(friend),
     };
     await post(ada, { repostOf: collapsed });

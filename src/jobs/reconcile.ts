@@ -112,13 +112,13 @@ export async function checkBatch(
   { repair = false, cursor }: { repair?: boolean; cursor?: string },
 ): Promise<Findings & { nextCursor: string | null }> {
   const check = new Check(engine, repair);
-  const [first = 0n, id] = cursor === undefined ? [] : engine.cursors.openPositions(CURSOR_SCOPE, cursor);
+  const [first = 0n, id] = cursor === undefined ? [] : engine.cursors.open(CURSOR_SCOPE, cursor);
   const account = id === undefined ? await check.accounts(Number(first)) : undefined;
   const post =
     account === undefined && (await check.posts(id === undefined ? FIRST_POST : { tenantNumber: Number(first), id }));
   const next = post ? [BigInt(post.tenantNumber), post.id] : account && [BigInt(account)];
   const { checked, faults } = check;
-  return { checked, faults, nextCursor: next ? engine.cursors.sealPositions(CURSOR_SCOPE, next) : null };
+  return { checked, faults, nextCursor: next ? engine.cursors.seal(CURSOR_SCOPE, next) : null };
 }
 
 /** Checks and mends a batch of each kind from a random place, so that its cost doesn't grow with the deployment. */

@@ -1,4 +1,4 @@
-/** What each operation costs, as the benchmarks measure it. */
+/** What each operation costs. All that the planner knows of hardware is here; `npm run bench` measures it. */
 export const COSTS = {
   /** CPU for a warm first page that merges no pulled list, in the API process and Redis together. */
   pageMicroseconds: 100,

@@ -13,6 +13,7 @@ export interface ChartSpec {
 }
 
 const HEIGHT = 170;
+const HALF_LABEL_WIDTH = 20;
 const LEAST_SPAN_SECONDS = 60;
 const clock = new Intl.DateTimeFormat("en", { timeStyle: "medium", hourCycle: "h23" });
 
@@ -41,7 +42,7 @@ function optionsFor({ series, format, top }: ChartSpec, card: HTMLElement): Omit
         grid: { show: false },
         size: 26,
         space: 100,
-        values: (_, at) => at.map((s) => clock.format(1000 * s)),
+        values: timeLabels,
       },
       { ...axis, size: 56, space: 34, values: (_, values) => values.map(format) },
     ],
@@ -53,6 +54,12 @@ function optionsFor({ series, format, top }: ChartSpec, card: HTMLElement): Omit
       }),
     ],
   };
+}
+
+/** A label that would run off the right edge is left out. */
+function timeLabels(plot: uPlot, times: number[]): string[] {
+  const room = plot.bbox.width / uPlot.pxRatio - HALF_LABEL_WIDTH;
+  return times.map((seconds) => (plot.valToPos(seconds, "x") < room ? clock.format(1000 * seconds) : ""));
 }
 
 /** A value between two gaps has no line, so it gets a dot. */

@@ -83,7 +83,7 @@ function Frame({ signOut }: { signOut(): void }): ReactNode {
             onChange={({ target }) => applyTheme(target.value as Theme)}
           >
             {THEMES.map((theme) => (
-              <option key={theme}>{theme}</option>
+              <option key={theme} value={theme}>{`Theme: ${theme}`}</option>
             ))}
           </select>
           <button type="button" className="chip" onClick={signOut}>

@@ -55,7 +55,7 @@ export function Distribution({ plan, threshold }: { plan: Plan; threshold: numbe
           </span>
         ))}
       </div>
-      <figcaption className="muted small">Accounts by followers. Both scales are logarithmic.</figcaption>
+      <figcaption className="muted small">Accounts by followers, on log scales</figcaption>
     </figure>
   );
 }

@@ -21,8 +21,8 @@ const REASONS: Record<NonNullable<Inspected["leftOut"]>, string> = {
   blocked: "There is a block between the viewer and its author, or the original’s.",
   private: "It, or its original, has a private source that the viewer doesn’t follow.",
   reply: "Replies are not in home feeds.",
-  "not-followed": "The viewer follows none of its sources, or has muted those that it follows.",
-  muted: "The viewer has muted its author, or the original’s.",
+  "not-followed": "The viewer follows none of its sources.",
+  muted: "The viewer has muted its source, or the original’s author.",
   hidden: "The viewer has hidden it, or its original.",
   collapsed: "A newer repost of the same post is shown in its place.",
 };

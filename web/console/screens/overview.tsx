@@ -110,7 +110,7 @@ export function Overview(): ReactNode {
             {figure("Pending work", "fanline_queue_pending", whole)}
             {figure("Dead letters", "fanline_dead_letters", whole)}
             {figure("Open streams", "fanline_streams", whole)}
-            {figure("Timelines", "fanline_timeline_memory_bytes", size)}
+            {figure("Timeline memory", "fanline_timeline_memory_bytes", size)}
             {figure("Database", "fanline_database_bytes", size)}
           </dl>
           <div className="charts">

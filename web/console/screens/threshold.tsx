@@ -120,10 +120,12 @@ function Dial({ plan }: { plan: Plan }): ReactNode {
         </div>
         <Distribution plan={plan} threshold={chosen} />
         <div className="dial">
+          <label className="field" htmlFor="dial">
+            Try a threshold
+          </label>
           <input
             id="dial"
             type="range"
-            aria-label="Threshold"
             aria-valuetext={counted(chosen, "follower")}
             max={thresholds.length - 1}
             value={index}
