@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { dumpOf } from "./faults/postgres-faults.js";
 import { createDeployment } from "./support/fanline.js";
 import { scrape } from "./support/metrics.js";
 import { hasPostgres, hasRedis, startPostgres } from "./support/servers.js";
@@ -120,6 +121,25 @@ describe.skipIf(!hasPostgres || !hasRedis)("available", () => {
     await b.delete(`/v1/posts/${id}`);
     postgres.freeze();
     expect((await a.send("GET", "/v1/feed")).body.items ?? []).toEqual([]);
+  });
+
+  test("after a restore, a timeline that was built in the lost time is not believed", async () => {
+    const postgres = stopping(await startPostgres());
+    const databaseUrl = await postgres.createDatabase();
+    const { api } = await stopping(await createDeployment("postgres+redis", { databaseUrl, logLevel: "silent" })).start(
+      { worker: false },
+    );
+    const [a] = await api.cast("a");
+    const { id } = await a.post("/v1/posts", { text: "Backed up" });
+    const { backUp, restore } = dumpOf(postgres, databaseUrl);
+    await backUp();
+    await a.delete(`/v1/posts/${id}`);
+    await a.post("/v1/posts", { text: "Lost" });
+    expect(texts(await a.get("/v1/feed"))).toEqual(["Lost"]);
+
+    await restore();
+    await expect.poll(() => statusOf(api, "/readyz")).toBe(200);
+    expect(texts(await a.get("/v1/feed"))).toEqual(["Backed up"]);
   });
 
   test("stale reads end when their time is up", async () => {

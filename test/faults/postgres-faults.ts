@@ -16,6 +16,21 @@ function outage(strike: "shutDown" | "kill" | "freeze", mend: "restart" | "thaw"
   };
 }
 
+/** The steps that the manual gives. */
+export function dumpOf(postgres: PostgresServer, databaseUrl: string) {
+  const file = join(postgres.dir, "dump");
+  const nameIn = (url: string) => new URL(url).pathname.slice(1);
+  return {
+    backUp: () => run("pg_dump", "--format=custom", "--schema=fanline", "--file", file, databaseUrl),
+    async restore() {
+      const restored = await postgres.createDatabase();
+      await run("pg_restore", "--single-transaction", "--dbname", restored, file);
+      await postgres.query(`drop database ${nameIn(databaseUrl)} with (force)`);
+      await postgres.query(`alter database ${nameIn(restored)} rename to ${nameIn(databaseUrl)}`);
+    },
+  };
+}
+
 function copyData(from: PostgresServer, to: PostgresServer, ...flags: string[]) {
   return run("pg_basebackup", "-d", from.url, "-D", join(to.dir, "copy"), "--checkpoint=fast", "--no-sync", ...flags);
 }
@@ -44,19 +59,8 @@ export const POSTGRES_FAULTS: Record<string, Fault> = {
   "freeze PostgreSQL": outage("freeze", "thaw"),
 
   async "restore PostgreSQL from a dump"(stage) {
-    const { postgres, databaseUrl } = stage;
-    const dump = join(postgres.dir, "dump");
-    const spare = await postgres.createDatabase();
-    const [name, spareName] = [databaseUrl, spare].map((url) => new URL(url).pathname.slice(1));
-    await goBack(
-      stage,
-      () => run("pg_dump", "--format=custom", "--schema=fanline", "--file", dump, databaseUrl),
-      async () => {
-        await run("pg_restore", "--single-transaction", "--dbname", spare, dump);
-        await postgres.query(`drop database ${name} with (force)`);
-        await postgres.query(`alter database ${spareName} rename to ${name}`);
-      },
-    );
+    const { backUp, restore } = dumpOf(stage.postgres, stage.databaseUrl);
+    await goBack(stage, backUp, restore);
   },
 
   async "restore PostgreSQL from a base backup"(stage) {
