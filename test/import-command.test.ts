@@ -26,7 +26,7 @@ function suite(mode) {
   test("a bad row fails alone, with its line and reason, and can be mended and run again", async () => {
     const [list, failed] = files({ "follows.csv": "follower,followee\na,b\na,a\nbroken\na,c\n", "failed.jsonl": "" });
     const first = await deployment.run(["import", list, "--json", "--failed", failed]);
-    expect(first).toMatchObject({ code: 1, stdout: '{"imported":2,"skipped":1,"failed":1}\n' });
+    expect(first, first.stderr).toMatchObject({ code: 1, stdout: '{"imported":2,"skipped":1,"failed":1}\n' });
     expect(first.stderr).toContain(`${list}:3: skipped: An account can't follow`);
     expect(first.stderr).toContain(`${list}:4: failed: The row has only 1 of the table's 2 columns.`);
     expect((await server.api.get("/v1/accounts/a")).counts.following).toBe(2);

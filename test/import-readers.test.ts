@@ -57,6 +57,7 @@ describe("tables as people save them", () => {
     ["9 1 2\n9 3 4\n", { columns: ",follower,followee" }],
     ["src,trg,weight\n1,2,5\n3,4,5\n", { map: "src=follower,trg=followee,weight=" }],
     ["src,trg\n1,2\n3,4\n", { ...EDGES, skip: 1 }],
+    ["src_node_id,trg_node_id\n1,2\n3,4\n", EDGES],
     ["1:2\n3:4\n", { ...EDGES, separator: ":" }],
   ])("edge list %j", async (content, options) => {
     expect(await records(content, options)).toEqual([follow("1", "2"), follow("3", "4")]);
@@ -98,7 +99,7 @@ describe("tables as people save them", () => {
     ["follower,followee,weight\n1,2,3\n", {}, /"weight" is not a field.*--map "weight="/],
     ["account,target\n1,2\n", {}, /--record block or --record mute/],
     ["account,post\n1,2\n", {}, /--record hide/],
-    ["src_id,trg_id\n1,2\n3,4\n", EDGES, /looks like a header.*--skip 1/],
+    ["left,right\n1,2\n3,4\n", EDGES, /looks like a header.*--skip 1/],
     ["followee,follower\na,b\n", EDGES, /looks like a header/],
     ["a,b\nfollower,followee\nc,d\n", {}, /Line 1 is above the header.*--skip 1/],
     ["a,b;c\nd,e;f\n", EDGES, /--separator/],

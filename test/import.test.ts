@@ -160,7 +160,7 @@ function suite(mode) {
       [post("a", "k", { replyTo: { key: "k" } }), /either/],
       [follow("a", "\ud800"), /surrogate/],
       [follow("a", 7), /"followee".*must be string/],
-      [account("a", { "colour\ud800": "red" }), /unknown field/],
+      [account("b", { "colour\ud800": "red" }), /unknown field/],
       [{ record: "constructor" }, /must be one of/],
       [account("a", { data: { big: 1n } }), /not JSON/],
       [null, /JSON object/],

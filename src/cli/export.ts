@@ -2,6 +2,7 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { SetupError } from "../core/settings.js";
 import { type ExportOptions, exportText } from "../transfer/export.js";
+import { peek } from "../transfer/lines.js";
 import { withDeployment } from "./deployment.js";
 import { withSettings } from "./settings.js";
 import { exportThrough } from "./transfer-client.js";
@@ -15,7 +16,11 @@ export function addExport(program: Command): void {
       withDeployment(flags, async (deployment) => {
         const { engine } = deployment;
         try {
-          await pipeline(engine ? exportText(engine, flags) : exportThrough(deployment, flags), process.stdout);
+          const text = engine ? exportText(engine, flags) : exportThrough(deployment, flags);
+          const [start, all] = await peek(text, (taken) => taken.length > 0);
+          if (start.length === 0)
+            console.error("There is nothing to export. Is this the right database or data folder?");
+          await pipeline(all, process.stdout);
         } catch (error) {
           const { code, syscall, message } = error as NodeJS.ErrnoException;
           // The reader has had enough, as `head` does.

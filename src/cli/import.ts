@@ -1,4 +1,4 @@
-import { createReadStream, type Stats, statSync } from "node:fs";
+import { createReadStream, existsSync, fstatSync, type Stats, statSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import type { Command } from "commander";
 import { DATE_ORDERS, RECORD_KINDS } from "../contract/records.js";
@@ -29,20 +29,20 @@ function unreadable(path: string, error: unknown): Error {
 
 function statOf(path: string): Stats {
   try {
-    return statSync(path);
+    return path === STANDARD_INPUT ? fstatSync(process.stdin.fd) : statSync(path);
   } catch (error) {
     throw unreadable(path, error);
   }
 }
 
-/** Refuses what can't work before anything is started, and gives the size of the input. */
+/** Refuses what can't work before anything is started, and gives the size of the input, or 0 for a pipe. */
 function measure(paths: string[], failed: string | undefined): number {
-  const inputs = paths.filter((path) => path !== STANDARD_INPUT).map(statOf);
-  const output = failed === undefined ? undefined : statSync(failed, { throwIfNoEntry: false });
-  if (inputs.some(({ dev, ino }) => dev === output?.dev && ino === output.ino)) {
+  const inputs = paths.map(statOf);
+  const output = failed !== undefined && existsSync(failed) ? statSync(failed) : undefined;
+  if (output?.isFile() && inputs.some(({ dev, ino }) => dev === output.dev && ino === output.ino)) {
     throw invalid(`--failed would overwrite ${failed}, which is being imported. Name another file.`);
   }
-  return inputs.length < paths.length ? 0 : inputs.reduce((sum, { size }) => sum + size, 0);
+  return inputs.every((input) => input.isFile()) ? inputs.reduce((sum, { size }) => sum + size, 0) : 0;
 }
 
 function filesAt(paths: string[], totalBytes: number, report: Report, signal: AbortSignal): File[] {

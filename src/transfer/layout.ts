@@ -153,12 +153,13 @@ function chooseReading(readings: Reading[], width: number): Reading {
   return best;
 }
 
-/** Words above numbers, or the usual names of an edge's ends. */
-function looksLikeHeading([first, ...rest]: Cells[], width: number): boolean {
+/** There are two signs: words above numbers, and the usual names of an edge's ends. Only both leave no doubt. */
+function signsOfHeader([first, ...rest]: Cells[], width: number): number {
   const cells = first?.cells.slice(0, width) ?? [];
+  if (cells.length < width) return 0;
   const isNumeric = (at: number): boolean => mostly(rest, (row) => NUMBER.test(row.cells[at] ?? ""));
   const aboveNumbers = rest.length > 1 && cells.some((_, at) => isNumeric(at)) && !cells.some((c) => NUMBER.test(c));
-  return cells.length === width && (aboveNumbers || EDGE_HEADER.test(cells.map(fold).join()));
+  return Number(aboveNumbers) + Number(EDGE_HEADER.test(cells.map(fold).join()));
 }
 
 function withColumns(readings: Reading[], shapes: Shapes, names: string[], options: ReadOptions): Layout {
@@ -171,9 +172,10 @@ function withColumns(readings: Reading[], shapes: Shapes, names: string[], optio
   if (!first || options.skip !== undefined) return layout;
 
   const named = columns.map((_, at) => fieldOf(first.cells[at] ?? ""));
-  if (columns.every((column, at) => column === "" || column === named[at]))
-    return { ...layout, firstLine: first.line + 1 };
-  if (looksLikeHeading(rows, columns.length) || named.every(Boolean)) {
+  const agrees = columns.every((column, at) => column === "" || column === named[at]);
+  const signs = signsOfHeader(rows, columns.length);
+  if (agrees || (signs === 2 && !named.some(Boolean))) return { ...layout, firstLine: first.line + 1 };
+  if (signs > 0 || named.every(Boolean)) {
     throw invalid(
       `Line ${first.line}, ${quote(first.text)}, looks like a header or a title, and --columns is for a table without ` +
         `one. Leave it out with --skip ${first.line}, or import it as a row with --skip 0.`,
