@@ -8,7 +8,7 @@ import { POST_TEXT, POSTS_SPAN_MS, type Workload } from "./workloads.js";
 
 const CONNECTIONS = 2;
 const CHUNK_FOLLOWS = 200_000;
-const TABLES = "'fanline.follows'::regclass, 'fanline.posts'::regclass, 'fanline.source_posts'::regclass";
+const TABLES = ["fanline.follows", "fanline.posts", "fanline.source_posts"];
 
 export async function seed(databaseUrl: string, workload: Workload): Promise<void> {
   // A replica's role fires no triggers: the counts of follows are written with the accounts.
@@ -17,18 +17,23 @@ export async function seed(databaseUrl: string, workload: Workload): Promise<voi
   // Positions must lie below the log's first.
   const startMs = Date.now() - POSTS_SPAN_MS - 3_600_000;
   try {
-    const { rows: indexes } = await pool.query<{ remove: string; restore: string }>(`
+    const { rows: indexes } = await pool.query<{ remove: string; restore: string }>(
+      `
       select coalesce('alter table ' || conrelid::regclass || ' drop constraint ' || conname,
           'drop index ' || indexrelid::regclass) remove,
         coalesce('alter table ' || conrelid::regclass || ' add constraint ' || conname || ' ' ||
           pg_get_constraintdef(c.oid), pg_get_indexdef(indexrelid)) restore
       from pg_index left join pg_constraint c on conindid = indexrelid
-      where indrelid in (${TABLES}) order by indrelid, c.oid`);
+      where indrelid = any($1::regclass[]) order by indrelid, c.oid`,
+      [TABLES],
+    );
     for (const { remove } of indexes) await pool.query(remove);
+    for (const table of TABLES) await pool.query(`alter table ${table} set (autovacuum_enabled = off)`);
     await pool.query("insert into fanline.tenants (name) values ('default')");
     await Promise.all([seedGraph(pool, workload, startMs), seedPosts(pool, workload, startMs)]);
     for (const { restore } of indexes) await pool.query(restore);
-    await pool.query("vacuum (freeze, analyze)");
+    await pool.query("vacuum analyze");
+    for (const table of TABLES) await pool.query(`alter table ${table} reset (autovacuum_enabled)`);
   } finally {
     await pool.end();
   }
