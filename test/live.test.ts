@@ -88,6 +88,17 @@ test("live, sealed: what the viewer won't be shown gives no event", async () => 
   expect(stream.heads()).toHaveLength(1);
 });
 
+test("a new stream is not told of posts from before it opened", async () => {
+  await api.cast("witness");
+  // With another stream open, the server gathers posts to announce.
+  const witness = await listen(userOf(listener, "witness"));
+  await b.post("/v1/posts", { text: "x" });
+  const stream = await listen();
+  await announced(witness, await api.as("witness").post("/v1/posts", { text: "x" }));
+  await announced(stream, await b.post("/v1/posts", { text: "x" }));
+  expect(stream.heads()).toHaveLength(1);
+});
+
 test("live, no-skip: a reconnect is told of what came meanwhile, and only then", async () => {
   const first = await listen();
   await announced(first, await b.post("/v1/posts", { text: "x" }));
@@ -123,10 +134,13 @@ test("a stream closes when its token expires, and when its account is erased", a
   await lasting.closed;
 });
 
-test("an account has 20 streams at most, and gets a place back when one closes", async () => {
+test("an account's tokens have 20 streams at most, and get a place back when one closes", async () => {
   const streams = await Promise.all(Array.from({ length: 21 }, () => listen()));
   expect(streams.map(({ status }) => status).sort()).toEqual([...Array(20).fill(200), 429]);
   expect((await listen(userOf(listener, "b"))).status).toBe(200);
+  const backend = await listen(listener.as("a"));
+  expect(backend.status).toBe(200);
+  backend.close();
   streams.find(({ status }) => status === 200).close();
   await expect.poll(async () => (await listen()).status).toBe(200);
 });

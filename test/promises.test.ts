@@ -5,6 +5,8 @@ import { createDeployment, MODES } from "./support/fanline.js";
 
 const idsOf = (posts) => posts.map(({ id }) => id);
 const LIMIT_POSTS = 6;
+/** The embedded engine starts twice, once from a crash. */
+const SLOW = { timeout: 240_000 };
 
 for (const { mode, available } of MODES) {
   describe.skipIf(!available)(`promises, ${mode}`, () => {
@@ -22,7 +24,7 @@ for (const { mode, available } of MODES) {
       Promise.all(Array.from({ length: 12 }, (_, n) => apis[n % 2].as(account).send(...request)));
     const statusesOf = (answers) => answers.map(({ status }) => status).sort();
 
-    test("durable: kill -9 amid writes, and the loss of Redis, lose nothing that was acknowledged", async () => {
+    test("durable: kill -9 amid writes, and the loss of Redis, lose nothing that was acknowledged", SLOW, async () => {
       const own = await createDeployment(mode);
       onTestFinished(own.stop);
       const server = await own.spawn();

@@ -7,7 +7,7 @@ import type { Random } from "./random.js";
 import type { World } from "./world.js";
 
 const MOST_PAGES = 6;
-const TYPE_LISTS = ["post", "budget.*", "budget*", "alert,repost", "repost", "budget.low,post", "none"];
+const TYPE_LISTS = ["post", "budget.*", "budget*", "alert,repost", "repost", "budget.low,post", "none", "*"];
 
 const idsOf = (items) => items.map(({ id }) => id);
 
