@@ -17,6 +17,7 @@ export const adminRoutes = {
     method: "POST",
     path: "/v1/tokens",
     summary: "Make a user token, or without `account` a guest's",
+    example: { account: "sample-reader", expiresIn: 3600 },
     body: Exact({
       account: Type.Optional(Id),
       expiresIn: Type.Optional(Type.Integer({ minimum: 1, maximum: LIMITS.tokenSeconds, description: "Seconds." })),

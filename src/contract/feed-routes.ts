@@ -48,7 +48,13 @@ export const feedRoutes = {
     response: Type.Object({ count: Type.Integer(), accounts: Type.Integer(), capped: Type.Boolean() }),
   },
   getMarker: { ...marker, method: "GET", summary: "Read a marker; `head` is null until it is set" },
-  setMarker: { ...marker, method: "PUT", summary: "Move a marker forward", body: Exact({ head: Head }) },
+  setMarker: {
+    ...marker,
+    method: "PUT",
+    summary: "Move a marker forward",
+    body: Exact({ head: Head }),
+    example: { head: "1886270324932608001" },
+  },
   streamEvents: {
     ...feed,
     method: "GET",
@@ -65,6 +71,7 @@ export const feedRoutes = {
     method: "POST",
     path: "/v1/signals",
     summary: "Report impressions, clicks and visits, for ranking",
+    example: { signals: [{ kind: "impression", post: "1886270324932608001" }] },
     body: Exact({ signals: Type.Array(Signal, { maxItems: LIMITS.signals }) }),
   },
 } as const satisfies Record<string, Route>;

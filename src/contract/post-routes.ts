@@ -23,7 +23,13 @@ const byId = { path: "/v1/posts/:id", params } as const;
 const byKey = { path: "/v1/accounts/:id/posts/:key", params: Exact({ id: Id, key: Id }) } as const;
 const read = { tag: "Posts", method: "GET", access: "reader" } as const;
 const write = { tag: "Posts", access: "account", scope: "post" } as const;
-const edit = { ...write, method: "PATCH", body: PostEdit, response: Post } as const;
+const edit = {
+  ...write,
+  method: "PATCH",
+  body: PostEdit,
+  example: { text: "Road bike, 54 cm, now sold" },
+  response: Post,
+} as const;
 const reaction = {
   tag: "Reactions",
   path: "/v1/posts/:id/reactions/:kind",
@@ -45,6 +51,7 @@ export const postRoutes = {
     summary: "Publish a post, a reply or a repost",
     allowance: "posts",
     body: PostInput,
+    example: { key: "listing:7", text: "Road bike, 54 cm", data: { price: 300 } },
     response: Post,
     creates: true,
   },
@@ -55,6 +62,7 @@ export const postRoutes = {
     summary: "Publish many posts",
     access: "server",
     body: Exact({ posts: Type.Array(UncheckedPost, { maxItems: LIMITS.batchPosts }) }),
+    example: { posts: [{ author: "sample-shop", key: "listing:8", text: "Child seat" }] },
     bodyBytes: LIMITS.batchBytes,
     response: Type.Object({
       results: Type.Array(
@@ -90,6 +98,7 @@ export const postRoutes = {
     path: "/v1/lookup",
     summary: "Read many accounts and posts",
     allowance: "reads",
+    example: { accounts: ["sample-shop"], posts: ["1886270324932608001"] },
     body: Exact({
       accounts: Type.Optional(Type.Array(Id, { maxItems: LIMITS.lookupIds })),
       posts: Type.Optional(Type.Array(PostId, { maxItems: LIMITS.lookupIds })),

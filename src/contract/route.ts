@@ -29,6 +29,8 @@ export interface Route {
   query?: TSchema;
   /** An absent body counts as `{}`. */
   body?: TSchema;
+  /** A body for the reference to show. */
+  example?: object;
   bodyBytes?: number;
   /** The type of a body that is not JSON, which the handler reads for itself. */
   consumes?: string;

@@ -14,6 +14,8 @@ const ACTING_HEADERS = Type.Object({
   "Fanline-Tenant": Type.Optional(Type.String({ description: "With the server key: the percent-encoded tenant." })),
 });
 
+const SECTIONS = ["Feeds", "Posts", "Accounts", "Follows", "Reactions", "Blocks and mutes", "Ranking"];
+
 /** Serves `/openapi.json` and `/docs`, for the routes that are added after it. */
 export async function serveDocumentation(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
@@ -21,6 +23,7 @@ export async function serveDocumentation(app: FastifyInstance): Promise<void> {
     openapi: {
       openapi: "3.1.0",
       info: { title: "Fanline", version: VERSION, description: "Home feeds that are exact on every read." },
+      tags: SECTIONS.map((name) => ({ name })),
       components: {
         securitySchemes: {
           bearer: { type: "http", scheme: "bearer", description: "The server key, or a user token." },
@@ -54,7 +57,7 @@ export function documentationOf(operationId: string, route: Route): FastifySchem
     ...(route.access !== "anyone" && { headers: ACTING_HEADERS }),
     ...(route.params && { params: route.params }),
     ...(route.query && { querystring: route.query }),
-    ...(route.body && { body: route.body }),
+    ...(route.body && { body: { ...route.body, ...(route.example && { examples: [route.example] }) } }),
     ...(route.consumes && { consumes: [route.consumes], body: Type.String() }),
     response: {
       [route.response ? 200 : 204]: success,
