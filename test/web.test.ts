@@ -170,6 +170,18 @@ describe.skipIf(!hasChromium)("the web app", () => {
     await expect.poll(async () => (await ada.feed.countNew({ marker: "home" })).count).toBe(0);
   });
 
+  test("a chosen theme wins over the system's, and is remembered", async () => {
+    const page = await app.open("ada", "settings");
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = await background();
+    await button(page, "dark").click();
+    const dark = await background();
+    await page.reload();
+
+    expect(dark).not.toBe(light);
+    expect(await background()).toBe(dark);
+  });
+
   test("Top says why a post is there", async () => {
     await app.post("bo", "Ranked");
     const page = await app.open("ada", "top");

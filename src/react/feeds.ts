@@ -67,9 +67,10 @@ export function useNewPosts({ head, filters }: Pick<Feed, "head" | "filters">): 
   const { client, cache } = useFanline();
   const visible = usePageVisible();
   const [status, setStatus] = useState<SubscriptionStatus>("closed");
+  const filtersKey = JSON.stringify(filters);
   const { data = NONE, refetch } = useQuery({
     ...READ_OPTIONS,
-    queryKey: cache.keyOf(["other", "new", head, filters]),
+    queryKey: cache.keyOf(["other", "new", head, filtersKey]),
     queryFn: ({ signal }) => client.feed.countNew({ ...filters, since: head }, { signal }),
     enabled: head !== undefined,
   });
@@ -86,7 +87,7 @@ export function useNewPosts({ head, filters }: Pick<Feed, "head" | "filters">): 
       while (outdated && !closing.signal.aborted) {
         outdated = false;
         // A first count that is still under way may have missed this post, and `refetch` alone would only join it.
-        await cache.queryClient.cancelQueries({ queryKey: cache.keyOf(["other", "new", head]) });
+        await cache.queryClient.cancelQueries({ queryKey: cache.keyOf(["other", "new", head, filtersKey]) });
         await refetch();
         await sleep(RECOUNT_MS, closing.signal);
       }
@@ -94,7 +95,7 @@ export function useNewPosts({ head, filters }: Pick<Feed, "head" | "filters">): 
     }
     client.feed.subscribe({ since: head, onNew, onStatus: setStatus, signal: closing.signal });
     return () => closing.abort();
-  }, [client, cache, head, visible, refetch]);
+  }, [client, cache, head, filtersKey, visible, refetch]);
 
   return { ...data, status };
 }

@@ -73,8 +73,10 @@ export function scrollToEnd(page) {
       const rows = [...document.querySelectorAll("[data-index]")];
       for (const row of rows) ids[row.dataset.index] = row.querySelector("article").dataset.id;
       mostRows = Math.max(mostRows, rows.length);
-      if (document.querySelector(".empty")?.getBoundingClientRect().top < innerHeight + 1) return { ids, mostRows };
-      if (rows.length > 0) scrollBy(0, rows.at(-1).getBoundingClientRect().bottom);
+      const bottom = rows.at(-1)?.getBoundingClientRect().bottom ?? 0;
+      const endsHere = Math.abs(document.querySelector(".empty")?.getBoundingClientRect().top - bottom) < 20;
+      if (endsHere) return { ids, mostRows };
+      scrollBy(0, bottom);
       await new Promise(requestAnimationFrame);
     }
   });

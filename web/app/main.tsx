@@ -5,6 +5,8 @@ import "./styles/layout.css";
 import "./styles/parts.css";
 import "./styles/overlays.css";
 import "./styles/posts.css";
+import "./styles/attachments.css";
+import "./styles/composer.css";
 import "./styles/screens.css";
 import { App } from "./app";
 import { applyTheme, storedTheme } from "./theme";

@@ -14,6 +14,7 @@ const ASIDE_SUGGESTIONS = 4;
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const online = useSyncExternalStore(onlineManager.subscribe, () => onlineManager.isOnline());
+  const exploring = useRoute().parts[0] === "explore";
   return (
     <div className="shell">
       <button type="button" className="skip button primary" onClick={() => document.querySelector("h1")?.focus()}>
@@ -31,14 +32,18 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         </div>
       </main>
       <aside aria-label="Discover">
-        <section className="card">
-          <h2>Who to follow</h2>
-          <Suggestions most={ASIDE_SUGGESTIONS} />
-        </section>
-        <section className="card">
-          <h2>Topics</h2>
-          <Topics />
-        </section>
+        {!exploring && (
+          <>
+            <section className="card">
+              <h2>Who to follow</h2>
+              <Suggestions most={ASIDE_SUGGESTIONS} />
+            </section>
+            <section className="card">
+              <h2>Topics</h2>
+              <Topics />
+            </section>
+          </>
+        )}
         <footer>
           The sample accounts and their posts are generated. <a href="/docs">API reference</a> ·{" "}
           <a href="/console">Console</a>
@@ -50,10 +55,15 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
 
 function Sidebar(): ReactNode {
   const { viewerId, signOut } = useSession();
-  const { open, close } = useOverlay();
+  const { open, close, notify } = useOverlay();
   const [section = "", id] = useRoute().parts;
   const viewer = useViewer().data ?? { id: viewerId, name: null };
   const requests = useViewerList("requests");
+
+  function onPosted(): void {
+    close();
+    notify({ text: "Posted." });
+  }
 
   const link = (icon: IconName, label: string, href: string, current: boolean, badge?: ReactNode): ReactNode => (
     <a href={href} aria-current={current ? "page" : undefined} onClick={() => location.hash === href && scrollTo(0, 0)}>
@@ -79,7 +89,7 @@ function Sidebar(): ReactNode {
       <button
         type="button"
         className="button primary new-post"
-        onClick={() => open("New post", <Composer onPosted={close} />)}
+        onClick={() => open("New post", <Composer onPosted={onPosted} />)}
       >
         <Icon name="edit" />
         <span className="label">New post</span>

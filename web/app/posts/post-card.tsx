@@ -25,7 +25,7 @@ export const PostCard = memo(function PostCard({ item, place }: { item: Post; pl
     const control = (target as Element).closest("a, button, video, [popover]");
     if (place === "focus" || (control ? control.getAttribute("href") !== thread : getSelection()?.toString())) return;
     signal({ kind: "click", post: post.id });
-    location.hash = thread;
+    if (!control) location.hash = thread;
   }
 
   return (

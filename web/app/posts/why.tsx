@@ -74,7 +74,7 @@ function Score({ score, parts }: NonNullable<Post["explain"]>): ReactNode {
             <dd>
               <span
                 className={part < 0 ? "part against" : "part"}
-                style={{ width: `${(60 * Math.abs(part)) / largest}%` }}
+                style={{ width: `${(55 * Math.abs(part)) / largest}%` }}
               />
               {part > 0 ? "+" : "−"}
               {Math.abs(part).toFixed(2)}

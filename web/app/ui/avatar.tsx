@@ -4,7 +4,7 @@ import { Icon } from "./icon";
 
 /** Gives an element the account's own colour, as `--hue`. */
 export function tintOf(accountId: string): CSSProperties {
-  const hue = [...accountId].reduce((sum, character) => (sum * 37 + (character.codePointAt(0) ?? 0)) % 359, 7);
+  const hue = [...accountId].reduce((sum, character) => (sum * 115 + (character.codePointAt(0) ?? 0)) % 359, 7);
   return { "--hue": hue } as CSSProperties;
 }
 
