@@ -12,7 +12,6 @@ import { signToken, type TokenRequest } from "./core/tokens.js";
 import { type Engine, Tally } from "./engine.js";
 import { startLive } from "./feeds/live.js";
 import { createRanker } from "./feeds/ranked/ranker.js";
-import { createApp } from "./http/app.js";
 import { listen } from "./http/listener.js";
 import { startWorker } from "./jobs/worker.js";
 import { createCommitter } from "./postgres/committer.js";
@@ -90,7 +89,11 @@ export async function createFanline(options: FanlineOptions = {}): Promise<Fanli
   try {
     const listener = listens ? await listen(settings) : undefined;
     if (listener) defer(listener.drain);
-    const engine = await openEngine(settings, logger, migrates, defer);
+    // The HTTP libraries load while the database opens, which takes the embedded engine about as long.
+    const [engine, { createApp }] = await Promise.all([
+      openEngine(settings, logger, migrates, defer),
+      import("./http/app.js"),
+    ]);
     if (worker) defer(startWorker(engine).stop);
     const ranker = createRanker(engine, { scorer });
     defer(ranker.close);

@@ -22,6 +22,7 @@ const SWEEP_EVERY_MS = 60_000;
 const REST_PER_WORK = 8;
 const LEAST_REST_MS = 50;
 const MOST_REST_MS = 1000;
+const QUIET_REST_MS = 100;
 /** While the log is quiet, how often to look for a store that has gone back in time. */
 const RECHECK_MS = 1000;
 
@@ -70,7 +71,7 @@ function fanOutStep(engine: Engine, store: TimelineStore, ownBuckets: () => numb
     const startMs = Date.now();
     const buckets = ownBuckets();
     const { head } = await readBounds(engine.database);
-    if (buckets.length === 0 || (head === done.head && startMs - done.atMs < RECHECK_MS)) return LEAST_REST_MS;
+    if (buckets.length === 0 || (head === done.head && startMs - done.atMs < RECHECK_MS)) return QUIET_REST_MS;
 
     const { sent, behind } = await fanOut(engine, store, buckets);
     if (!behind) done = { head, atMs: startMs };
