@@ -83,13 +83,26 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       expect(await feedOf(a)).toBe("2 1 0");
     });
 
-    test("exact: a timeline that outlives its bucket is void", async () => {
+    /** Another reader's rebuild starts a new generation of the bucket, with its ceiling at `upTo`. */
+    async function replaceBucket(upTo) {
       await store.dropBucket(bucketOf(reader));
+      const neighbour = reader + 1000 * ALL_BUCKETS.length;
+      await store.install(neighbour, { epoch: engine.log.epoch, version: 0n, upTo, run: { ids: [], floor: 0n } });
+    }
+
+    test("exact: a timeline that outlives its bucket misses nothing that the new one has passed", async () => {
       await publish(b, "1");
       await engine.log.catchUp();
-      const { epoch, position } = engine.log;
-      const neighbour = reader + 1000 * ALL_BUCKETS.length;
-      await store.install(neighbour, { epoch, version: 0n, upTo: position, run: { ids: [], floor: 0n } });
+      await replaceBucket(engine.log.position);
+      expect(await feedOf(a)).toBe("1 0");
+    });
+
+    test("exact: a timeline that outlives its bucket gets nothing twice from a new one that starts lower", async () => {
+      const before = engine.log.position;
+      await publish(b, "1");
+      await deliver();
+      await replaceBucket(before);
+      await deliver();
       expect(await feedOf(a)).toBe("1 0");
     });
 
