@@ -30,6 +30,8 @@ interface Fill<Key, Value> {
 
 const FILL_KEYS = 1000;
 const SLOT_BYTES = 120;
+/** Moving a value to the front costs as much as finding it, and a sample of the hits keeps hot values there as well. */
+const REFRESHING_HITS = 0.125;
 
 export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNullable<unknown>> {
   hits = 0;
@@ -53,7 +55,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
   }
 
   cached(key: Key): Value | undefined {
-    const value = this.#values.get(key);
+    const value = Math.random() < REFRESHING_HITS ? this.#values.get(key) : this.#values.peek(key);
     if (value !== undefined) this.hits++;
     return value;
   }

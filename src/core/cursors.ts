@@ -1,8 +1,11 @@
 /**
- * A cursor is a signature, and then the payload encrypted with that signature as its IV. It is encrypted because the
- * last place that was scanned may be a post, or a follow, that the viewer may not see.
+ * A cursor is a signature, and then the payload encrypted with that signature as its IV, as in SIV mode. It is encrypted
+ * because the last place that was scanned may be a post, or a follow, that the viewer may not see.
+ *
+ * Setting up an HMAC and a cipher would cost a tenth of a page. So the signature is one keyed SHA-512/256, which
+ * needs no HMAC since it can't be extended, and counter mode runs on one long-lived block cipher.
  */
-import { createCipheriv, createHmac, createSecretKey, hkdfSync, type KeyObject, timingSafeEqual } from "node:crypto";
+import { type Cipher, createCipheriv, hash, hkdfSync, timingSafeEqual } from "node:crypto";
 import { Problem } from "../contract/problems.js";
 import { type Position, packPositions, unpackPositions } from "./positions.js";
 
@@ -10,18 +13,21 @@ import { type Position, packPositions, unpackPositions } from "./positions.js";
 export type CursorScope = readonly (string | undefined)[];
 
 interface Keys {
-  signing: KeyObject;
-  cipher: KeyObject;
+  signing: string;
+  blocks: Cipher;
 }
 
-const SIGNATURE_BYTES = 16;
+const BLOCK_BYTES = 16;
 
 export class Cursors {
   readonly #keys: Keys[];
 
   /** The first key seals, and all of them open. */
   constructor(serverKeys: readonly string[]) {
-    this.#keys = serverKeys.map((key) => ({ signing: derive(key, "signing"), cipher: derive(key, "cipher") }));
+    this.#keys = serverKeys.map((key) => ({
+      signing: derive(key, "signing").toString("hex"),
+      blocks: createCipheriv("aes-256-ecb", derive(key, "cipher"), null),
+    }));
   }
 
   seal(scope: CursorScope, positions: readonly Position[]): string {
@@ -34,10 +40,10 @@ export class Cursors {
   open(scope: CursorScope, cursor: string): Position[] {
     const bytes = Buffer.from(cursor, "base64url");
     // Decoding skips what is not base64, so only a round trip shows that nothing was added.
-    if (bytes.length >= SIGNATURE_BYTES && bytes.toString("base64url") === cursor) {
-      const signature = bytes.subarray(0, SIGNATURE_BYTES);
+    if (bytes.length >= BLOCK_BYTES && bytes.toString("base64url") === cursor) {
+      const signature = bytes.subarray(0, BLOCK_BYTES);
       for (const keys of this.#keys) {
-        const payload = crypt(keys, signature, bytes.subarray(SIGNATURE_BYTES));
+        const payload = crypt(keys, signature, bytes.subarray(BLOCK_BYTES));
         if (timingSafeEqual(signature, sign(keys, scope, payload))) return unpackPositions(payload);
       }
     }
@@ -45,16 +51,20 @@ export class Cursors {
   }
 }
 
-function derive(serverKey: string, use: string): KeyObject {
-  return createSecretKey(Buffer.from(hkdfSync("sha256", serverKey, "", `fanline cursor ${use}`, 32)));
+function derive(serverKey: string, use: string): Buffer {
+  return Buffer.from(hkdfSync("sha256", serverKey, "", `fanline cursor ${use}`, 32));
 }
 
 function sign({ signing }: Keys, scope: CursorScope, payload: Buffer): Buffer {
-  const digest = createHmac("sha256", signing).update(JSON.stringify(scope)).update(payload).digest();
-  return digest.subarray(0, SIGNATURE_BYTES);
+  const digest = hash("sha512-256", signing + JSON.stringify(scope) + payload.toString("base64"));
+  return Buffer.from(digest.slice(0, 2 * BLOCK_BYTES), "hex");
 }
 
 /** In counter mode, decrypting is the same as encrypting. */
-function crypt({ cipher }: Keys, iv: Buffer, bytes: Buffer): Buffer {
-  return createCipheriv("aes-256-ctr", cipher, iv).update(bytes);
+function crypt({ blocks }: Keys, iv: Buffer, bytes: Buffer): Buffer {
+  const counters = Buffer.allocUnsafe(BLOCK_BYTES * Math.ceil(bytes.length / BLOCK_BYTES)).fill(iv);
+  for (let at = 0; at < counters.length; at += BLOCK_BYTES) counters.writeInt32BE(counters.readInt32BE(at) ^ at, at);
+  const stream = blocks.update(counters);
+  for (let at = 0; at < bytes.length; at++) counters[at] = (stream[at] as number) ^ (bytes[at] as number);
+  return counters.subarray(0, bytes.length);
 }

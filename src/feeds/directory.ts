@@ -7,6 +7,11 @@ export async function findTenant({ caches }: Engine, name: string): Promise<Tena
   return { name, number: caches.tenants.cached(name) ?? (await caches.tenants.get(name)) ?? 0 };
 }
 
+/** An account's number, if it is cached. Before the process has caught up with the log, it is only a guess. */
+export function guessAccountNumber({ caches }: Engine, tenant: string, id: string): number | undefined {
+  return caches.accountNumbers.cached(`${caches.tenants.cached(tenant) ?? 0} ${id}`);
+}
+
 /** Finds erased accounts too. */
 export async function findAccount({ caches }: Engine, tenant: Tenant, id: string): Promise<AccountFacts | undefined> {
   const key = `${tenant.number} ${id}` as const;

@@ -19,6 +19,13 @@ export interface HomeOptions {
   filter: TypeFilter | undefined;
   /** The read starts at the top of the feed, so it rebuilds a timeline that it can't use. */
   fromTop: boolean;
+  early?: EarlyFetch | undefined;
+}
+
+/** The top of a timeline, asked for beside the poll of the log. A timeline says what it holds, so any age will do. */
+export interface EarlyFetch {
+  reader: number;
+  timeline: Promise<Timeline | undefined>;
 }
 
 /** The ids for one read. */
@@ -36,7 +43,7 @@ export class HomeIds {
 
   async find(upTo: Position, count: number): Promise<Run> {
     const { caches, log } = this.engine;
-    const { after, filter, fromTop } = this.options;
+    const { after, filter, fromTop, early } = this.options;
     const reader = this.actor.account.number;
     const first = this.#rounds++ === 0;
 
@@ -44,7 +51,7 @@ export class HomeIds {
     const store = this.degraded || (filter && !first) ? undefined : this.engine.timelines;
     let timeline: Timeline | undefined;
     try {
-      timeline = await store?.fetch(reader, upTo, count);
+      timeline = await (first && early?.reader === reader ? early.timeline : store?.fetch(reader, upTo, count));
     } catch {
       this.degraded = true;
     }
@@ -80,6 +87,8 @@ export class HomeIds {
       const undelivered = recent.between(viewer.sources, delivered, upTo, count);
       this.used.undelivered ||= undelivered.ids.length > 0;
       run = merge(run, undelivered, upTo, count);
+    } else {
+      run = clip(run, upTo, count);
     }
     // What was built from SQL includes the pulled posts of its time.
     const sources = built < upTo ? pulled.above(viewer, later(later(built, run.floor), this.options.after)) : [];

@@ -3,13 +3,14 @@ import type { PageQuery } from "../contract/schemas.js";
 import { invalid } from "../contract/validate.js";
 import { type Actor, scopeOf } from "../core/caller.js";
 import { ShownReposts } from "../core/collapse.js";
-import { type Position, parsePosition, positionAt } from "../core/positions.js";
+import { MAX_POSITION, type Position, parsePosition, positionAt } from "../core/positions.js";
 import { type Page, presentPost } from "../core/present.js";
 import { passes, type TypeQuery, typeFilterOf } from "../core/type-filter.js";
 import { whyNotHome } from "../core/visibility.js";
 import type { Engine } from "../engine.js";
-import { HomeIds, type HomeOptions } from "./home-ids.js";
-import { type Feed, scan } from "./pipeline.js";
+import { guessAccountNumber } from "./directory.js";
+import { type EarlyFetch, HomeIds, type HomeOptions } from "./home-ids.js";
+import { type Feed, firstRoundIds, scan } from "./pipeline.js";
 
 export interface HomeQuery extends PageQuery, TypeQuery {
   since?: string;
@@ -39,7 +40,17 @@ export function homeFeed(
   };
 }
 
-export async function readHome(engine: Engine, actor: Actor, query: HomeQuery): Promise<Page> {
+/** Starts on a first page while the process catches up with the log, which saves a round trip's wait. */
+export function fetchEarly(engine: Engine, tenant: string, account: string, query: HomeQuery): EarlyFetch | undefined {
+  const reader = query.cursor === undefined ? guessAccountNumber(engine, tenant, account) : undefined;
+  if (reader === undefined || !engine.timelines) return undefined;
+  const timeline = engine.timelines.fetch(reader, MAX_POSITION, firstRoundIds(query.limit ?? LIMITS.defaultPageItems));
+  // The request may be refused before anything awaits it.
+  timeline.catch(() => {});
+  return { reader, timeline };
+}
+
+export async function readHome(engine: Engine, actor: Actor, query: HomeQuery, early?: EarlyFetch): Promise<Page> {
   const { cursors, log, tally } = engine;
   const scope = scopeOf(actor, "home", query.types, query.excludeTypes, query.since);
   const fromTop = query.cursor === undefined;
@@ -47,7 +58,7 @@ export async function readHome(engine: Engine, actor: Actor, query: HomeQuery): 
   const after = query.since === undefined ? 0n : pastHead(engine, query.since);
 
   const reposts = new ShownReposts(originals);
-  const feed = homeFeed(engine, actor, { after, filter: typeFilterOf(query), fromTop }, reposts);
+  const feed = homeFeed(engine, actor, { after, filter: typeFilterOf(query), fromTop, early }, reposts);
   const { entries, rest } = await scan(engine, actor, feed, { after, upTo }, query.limit ?? LIMITS.defaultPageItems);
 
   const degraded = feed.ids.degraded || actor.stale;

@@ -31,6 +31,12 @@ export interface Scanned {
 
 const SCAN_BUDGET_IDS = 5000;
 const ROUND_IDS = 500;
+/** These mostly save a second round. */
+const SPARE_IDS = 10;
+
+export function firstRoundIds(limit: number): number {
+  return Math.min(ROUND_IDS, limit + SPARE_IDS);
+}
 
 export async function scan(
   engine: Engine,
@@ -40,21 +46,32 @@ export async function scan(
   limit: number,
 ): Promise<Scanned> {
   const page: Entry[] = [];
-  // One more than the page shows whether it is the last, and a few spare ones mostly save a second round.
-  let count = Math.min(ROUND_IDS, limit + 1 + (limit >> 3));
+  let count = firstRoundIds(limit);
+  let dropped = 0;
   for (let budget = SCAN_BUDGET_IDS; upTo > after; count = Math.min(ROUND_IDS, 2 * count)) {
     if (budget <= 0) return { entries: page, rest: upTo };
-    const { ids, floor } = await feed.find(upTo, count);
-    const { viewer, entries } = await loadScene(engine, caller, floor >= after ? ids : ids.filter((id) => id > after));
-    for (const entry of entries) {
-      if (!maySee(viewer, entry) || !feed.admits(entry, viewer)) continue;
-      if (page.length === limit) return { entries: page, rest: (page.at(-1) as Entry).post.id - 1n };
-      page.push(entry);
-      feed.shown?.(entry);
+    const run = await feed.find(upTo, count);
+    const ids = run.floor >= after ? run.ids : run.ids.filter((id) => id > after);
+    // Posts cost more to load than ids to find, so it loads what the page lacks, and more as more are dropped.
+    for (let next = 0; next < ids.length; ) {
+      const some = ids.slice(next, next + limit + 1 - page.length + dropped);
+      next += some.length;
+      const { viewer, entries } = await loadScene(engine, caller, some);
+      for (const entry of entries) {
+        if (!maySee(viewer, entry) || !feed.admits(entry, viewer)) {
+          dropped++;
+        } else if (page.length < limit) {
+          page.push(entry);
+          feed.shown?.(entry);
+        } else {
+          // One more than fits shows that this page is not the last.
+          return { entries: page, rest: (page.at(-1) as Entry).post.id - 1n };
+        }
+      }
     }
     // SQL gives a post once for each of its sources, so a round may find as few as this.
     budget -= Math.max(ids.length, count / (LIMITS.to + 1));
-    upTo = floor;
+    upTo = run.floor;
   }
   return { entries: page, rest: undefined };
 }

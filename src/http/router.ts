@@ -1,13 +1,15 @@
 /** Binds the contract's routes to handlers. What every request goes through is here, in order. */
+import type { OutgoingHttpHeaders } from "node:http";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { Problem } from "../contract/problems.js";
 import type { Part, Route } from "../contract/route.js";
 import { Exact } from "../contract/schemas.js";
 import { checker } from "../contract/validate.js";
 import type { Actor, Caller } from "../core/caller.js";
-import { type JsonBytes, toBuffer } from "../core/json-bytes.js";
+import { type JsonBytes, stringify } from "../core/json-bytes.js";
 import type { Engine } from "../engine.js";
 import { findTenant, requireAccount } from "../feeds/directory.js";
+import type { EarlyFetch } from "../feeds/home-ids.js";
 import { authorize, type Credentials, createAuthenticator } from "./auth.js";
 import { documentationOf } from "./openapi.js";
 import { createRateLimiter } from "./rate-limit.js";
@@ -32,12 +34,19 @@ export interface Call<R extends Route> {
 /** Gives the response, as a value or as finished JSON; or `reply`, once it has answered by itself. */
 export type Handler<R extends Route> = (
   call: Call<R>,
+  early: EarlyFetch | undefined,
 ) => Part<R, "response"> extends undefined ? Promise<void> : Promise<Part<R, "response"> | JsonBytes | FastifyReply>;
+
+/** A handler that can fetch a timeline while the process catches up with the log. */
+export interface EagerHandler<R extends Route> {
+  begin(credentials: Credentials, query: Part<R, "query">): EarlyFetch | undefined;
+  handle: Handler<R>;
+}
 
 /** Adds routes, each with its handler. `scope` is for routes that need a Fastify plugin's own body parser. */
 export type Router = <Routes extends Record<string, Route>>(
   routes: Routes,
-  handlers: { [Name in keyof Routes]: Handler<Routes[Name]> },
+  handlers: { [Name in keyof Routes]: Handler<Routes[Name]> | EagerHandler<Routes[Name]> },
   scope?: FastifyInstance,
 ) => void;
 
@@ -50,7 +59,8 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
   const unread = new UnreadResponses();
   app.decorateRequest("credentials", null);
 
-  function add(scope: FastifyInstance, name: string, route: Route, handler: (call: never) => Promise<unknown>): void {
+  function add(scope: FastifyInstance, name: string, route: Route, given: Handler<Route> | EagerHandler<Route>): void {
+    const { begin, handle } = "begin" in given ? given : { begin: undefined, handle: given };
     const allowance = route.allowance ?? (route.method === "GET" ? "reads" : "writes");
     const needsCaller = route.access !== "anyone" && route.access !== "monitor";
     const checkParams = route.params && checker(route.params, "the path");
@@ -80,19 +90,20 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         const params = checkParams?.(request.params);
         const query = checkQuery(request.query);
         const body = checkBody?.(request.body === undefined ? {} : request.body);
+        const early = begin?.(request.credentials as Credentials, query as never);
         const caller = needsCaller
           ? await callerOf(engine, request.credentials as Credentials, allowance === "reads")
           : undefined;
-        const result = await handler({ caller, params, query, body, request, reply } as never);
+        const result: unknown = await handle({ caller, params, query, body, request, reply } as never, early);
         // So that a stale page never lacks a write that this same process acknowledged just before the outage.
         if (allowance !== "reads" && engine.settings.staleSeconds > 0) await engine.log.catchUp().catch(() => {});
         if (reply.sent || reply.raw.headersSent) return reply;
         if (!route.response) return reply.code(204).send();
-        const json = typeof result === "string" ? toBuffer(result) : Buffer.from(JSON.stringify(result));
+        const json = typeof result === "string" ? result : stringify(result);
         if (request.credentials?.holds === "token" && allowance === "reads") {
           unread.add(spenderOf(request.credentials, request), reply.raw, json.length);
         }
-        return reply.type(route.produces ?? JSON_TYPE).send(json);
+        sendBytes(reply, route.produces ?? JSON_TYPE, json);
       },
     });
   }
@@ -100,6 +111,14 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
   return (routes, handlers, scope = app) => {
     for (const [name, route] of Object.entries(routes)) add(scope, name, route, handlers[name] as never);
   };
+}
+
+/** Node writes such a string with the headers in one piece. Fastify would encode it again, or need a Buffer. */
+function sendBytes(reply: FastifyReply, type: string, json: JsonBytes): void {
+  const headers = reply.getHeaders() as OutgoingHttpHeaders;
+  headers["content-type"] = type;
+  headers["content-length"] = json.length;
+  reply.hijack().raw.writeHead(reply.statusCode, headers).end(json, "latin1");
 }
 
 /** Catches up with the log, so that all that follows sees every write acknowledged before the request arrived. */

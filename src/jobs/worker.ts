@@ -19,7 +19,7 @@ const HEARTBEAT_MS = 1000;
 const SWEEP_EVERY_MS = 60_000;
 
 /** A worker that is keeping up rests for a multiple of its last pass, which makes the next one's batches larger. */
-const REST_PER_WORK = 8;
+const REST_PER_WORK = 30;
 const LEAST_REST_MS = 50;
 const MOST_REST_MS = 1000;
 const QUIET_REST_MS = 100;

@@ -5,7 +5,7 @@ import { Exact, Head } from "../../contract/schemas.js";
 import { checker } from "../../contract/validate.js";
 import { presentPage } from "../../core/present.js";
 import type { Engine } from "../../engine.js";
-import { pastHead, readHome } from "../../feeds/home.js";
+import { fetchEarly, pastHead, readHome } from "../../feeds/home.js";
 import { countNew } from "../../feeds/new-posts.js";
 import { readProfile } from "../../feeds/profile.js";
 import { readMarker } from "../../postgres/markers.js";
@@ -19,8 +19,14 @@ const checkLastEvent = checker(Exact({ "Last-Event-ID": Head }), "the headers");
 export function addFeedRoutes(router: Router, engine: Engine, { live, ranker }: Services): void {
   const { sendSignals: _, ...routes } = feedRoutes;
   router(routes, {
-    getFeed: async ({ caller, query }) =>
-      presentPage(await (query.order === "top" ? ranker.page(caller, query) : readHome(engine, caller, query))),
+    getFeed: {
+      begin: ({ tenant, account }, query) =>
+        query.order === "top" ? undefined : fetchEarly(engine, tenant, account as string, query),
+      handle: async ({ caller, query }, early) =>
+        presentPage(
+          await (query.order === "top" ? ranker.page(caller, query) : readHome(engine, caller, query, early)),
+        ),
+    },
     getProfileFeed: async ({ caller, params, query }) =>
       presentPage(await readProfile(engine, caller, params.id, query)),
     countNew: ({ caller, query }) => countNew(engine, caller, query),
