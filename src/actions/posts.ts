@@ -71,7 +71,7 @@ export async function unhidePost(engine: Engine, actor: Actor, id: string): Prom
 }
 
 export async function react(engine: Engine, actor: Actor, id: string, kind: string): Promise<void> {
-  const { post } = await requireSubject(engine, actor, id);
+  const post = await requireSubject(engine, actor, id);
   if (!(await engine.commit(reactions.react, reactionOf(actor, post.id, kind)))) {
     throw new Problem("limit_exceeded", `An account may give a post at most ${LIMITS.reactionsPerPost} reactions.`);
   }

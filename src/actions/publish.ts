@@ -3,7 +3,9 @@ import { BatchPost, type PostInput, type ProblemBody } from "../contract/schemas
 import { checker, invalid } from "../contract/validate.js";
 import type { Actor, Caller } from "../core/caller.js";
 import { checkContent } from "../core/content.js";
+import type { JsonBytes } from "../core/json-bytes.js";
 import type { Position } from "../core/positions.js";
+import { presentFresh } from "../core/present.js";
 import { defaultType } from "../core/type-filter.js";
 import { isBlocked, isClosedTo } from "../core/visibility.js";
 import type { Engine } from "../engine.js";
@@ -11,8 +13,9 @@ import { requireAccount } from "../feeds/directory.js";
 import { requireSubject } from "../feeds/posts.js";
 import { findByKey } from "../postgres/posts.js";
 import { type NewPost, publish as publishWrite } from "../postgres/publish.js";
+import { presentOwn } from "./posts.js";
 
-export interface Outcome {
+interface Outcome {
   id: Position;
   /** False for a replay of a key, or a repeat of a repost. */
   created: boolean;
@@ -29,8 +32,36 @@ type Prepared = NewPost | Outcome;
 
 const checkBatchPost = checker(BatchPost, "the post");
 
-export async function publish(engine: Engine, actor: Actor, input: PostInput): Promise<Outcome> {
-  return commit(engine, actor.account.id, await prepare(engine, actor, input));
+export async function publish(engine: Engine, actor: Actor, input: PostInput): Promise<Outcome & { json: JsonBytes }> {
+  const post = await prepare(engine, actor, input);
+  const { id, created } = await commit(engine, actor.account.id, post);
+  if (!created || "created" in post || post.repost_of !== undefined) {
+    await engine.log.reach(id);
+    return { id, created, json: await presentOwn(engine, actor, id) };
+  }
+  // All that there is to a new post is at hand, so it isn't read back.
+  const { key = null, type, text, media, data, targets, reply_to } = post;
+  const replyTo = reply_to === undefined ? null : BigInt(reply_to);
+  const content = {
+    id,
+    key,
+    type,
+    text,
+    media: JSON.stringify(media),
+    data: JSON.stringify(data),
+    edited: null,
+    replyTo,
+  };
+  const accounts = await engine.caches.accounts.getMany(targets);
+  return {
+    id,
+    created,
+    json: presentFresh(
+      content,
+      actor.account,
+      targets.flatMap((target) => accounts.get(target) ?? []),
+    ),
+  };
 }
 
 /** Each post succeeds or fails alone. Those that succeed get their ids in the order given. */
@@ -86,8 +117,8 @@ async function applyRules(engine: Engine, actor: Actor, input: PostInput): Promi
     throw new Problem("forbidden", "Only the server key sets a custom `type`.");
   checkContent(input, repostOf !== undefined);
 
-  const parent = replyTo === undefined ? undefined : (await requireSubject(engine, actor, replyTo)).post;
-  const original = repostOf === undefined ? undefined : (await requireSubject(engine, actor, repostOf)).post;
+  const parent = replyTo === undefined ? undefined : await requireSubject(engine, actor, replyTo);
+  const original = repostOf === undefined ? undefined : await requireSubject(engine, actor, repostOf);
   const targets: number[] = [];
   for (const id of new Set(to)) if (id !== actor.account.id) targets.push(await target(engine, actor, id));
 

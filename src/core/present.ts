@@ -50,7 +50,14 @@ export function finishCounts(counts: ReadonlyMap<string, number>): JsonBytes {
   return bytesOf(`,"counts":${quote({ replies, reposts, reactions })}`);
 }
 
+export const NO_COUNTS: ReadonlyMap<string, number> = new Map();
+export const NO_COUNTS_JSON: JsonBytes = finishCounts(NO_COUNTS);
 const PLAIN_ENDING = ending([], UNMARKED, "null");
+
+/** A post that has just been written, and is not a repost: nobody has reacted to it yet. */
+export function presentFresh(content: PostContent, author: AccountFacts, to: readonly AccountFacts[]): JsonBytes {
+  return finishPost(content) + author.json + NO_COUNTS_JSON + ending(to, UNMARKED, "null");
+}
 
 /** The caller has checked that the viewer may see the entry. `extra` fields are added to it. */
 export function presentPost({ post, author, to, mark, original }: Entry, extra?: object): JsonBytes {

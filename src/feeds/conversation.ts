@@ -15,7 +15,7 @@ export async function listReplies(
   id: string,
   query: PageQuery & { depth?: "direct" | "all" },
 ): Promise<Page> {
-  const { post } = await requireSubject(engine, caller, id);
+  const post = await requireSubject(engine, caller, id);
   const { depth = "direct" } = query;
   const everyDepth = post.thread === null ? lists.wholeThread : lists.subThread;
   return listPage(
@@ -43,7 +43,7 @@ export async function listReposters(
   id: string,
   query: PageQuery,
 ): Promise<ListPage<Account>> {
-  const { post } = await requireSubject(engine, caller, id);
+  const post = await requireSubject(engine, caller, id);
   return listPage(
     engine,
     {
@@ -70,7 +70,7 @@ export async function listReactors(
   id: string,
   query: PageQuery & { kind?: string },
 ): Promise<ListPage<Reactor>> {
-  const { post } = await requireSubject(engine, caller, id);
+  const post = await requireSubject(engine, caller, id);
   const viewer = caller.account && (await engine.caches.relations.get(caller.account.number));
   return listPage(
     engine,

@@ -1,7 +1,7 @@
 /** Posts that are read one by one. */
 import { postNotFound } from "../contract/problems.js";
 import type { Caller } from "../core/caller.js";
-import type { Entry } from "../core/facts.js";
+import type { Entry, PostFacts } from "../core/facts.js";
 import { type Position, parsePosition } from "../core/positions.js";
 import { maySee } from "../core/visibility.js";
 import type { Engine } from "../engine.js";
@@ -32,9 +32,11 @@ export async function requirePost(engine: Engine, caller: Caller, address: PostA
 }
 
 /** What a reply, a reaction or a repost acts on: the post, or for a repost its original. */
-export async function requireSubject(engine: Engine, caller: Caller, id: string): Promise<Entry> {
-  const entry = await requirePost(engine, caller, { id });
-  return entry.original ?? entry;
+export async function requireSubject(engine: Engine, caller: Caller, id: string): Promise<PostFacts> {
+  const { viewer, entries } = await loadScene(engine, caller, [parsePosition(id)], { withMarks: false });
+  const [entry] = entries;
+  if (!maySee(viewer, entry)) throw postNotFound(id);
+  return (entry.original ?? entry).post;
 }
 
 /** The id may be of a post that is deleted, or that the caller may not see. */

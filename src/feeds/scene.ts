@@ -49,10 +49,12 @@ class Supply<Key extends NonNullable<unknown>, Value extends NonNullable<unknown
   }
 }
 
+/** Without `withMarks`, every entry is unmarked: fit to judge with `maySee`, but not to present. */
 export async function loadScene(
   engine: Engine,
   caller: Pick<Caller, "tenant" | "account">,
   ids: readonly Position[],
+  { withMarks }: { withMarks: boolean } = { withMarks: true },
 ): Promise<Scene> {
   const posts = new Supply(engine.caches.posts);
   const accounts = new Supply(engine.caches.accounts);
@@ -64,7 +66,7 @@ export async function loadScene(
 
   for (let pass = 1; ; pass++) {
     const viewer = account === undefined ? undefined : relations.take(account);
-    const marks = account === undefined ? undefined : recentMarks.take(account);
+    const marks = account === undefined || !withMarks ? undefined : recentMarks.take(account);
     const belowMarks: Entry[] = [];
 
     const entryOf = (id: Position | null): Entry | undefined => {

@@ -2,6 +2,8 @@
  * Group commit. One group is in flight at a time; writes that arrive meanwhile wait, and go together with the others
  * of their kind. Kinds take turns. Nothing that waits has been acknowledged, so any order among them is a valid one.
  */
+import { performance } from "node:perf_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../contract/problems.js";
 import type { Reader } from "./database.js";
 import type { Write } from "./write.js";
@@ -18,11 +20,23 @@ interface Waiting {
 const GROUP_WRITES = 1000;
 const GROUP_CHARACTERS = 4_000_000;
 const WAITING_CHARACTERS = 128_000_000;
+const SATURATED = 0.8;
+const WORTHWHILE_WRITES = 32;
+const GATHER_MS = 15;
 
 export function createCommitter(database: Reader): Commit {
   const queues = new Map<Write<never, unknown>, Waiting[]>();
   let waitingCharacters = 0;
   let draining = false;
+
+  let load = performance.eventLoopUtilization();
+
+  /** A commit costs about as much as ten reads, whatever its size, so a process with no time to spare gathers more. */
+  function isSaturated(): boolean {
+    const before = load;
+    load = performance.eventLoopUtilization();
+    return performance.eventLoopUtilization(load, before).utilization > SATURATED;
+  }
 
   function takeGroup(queue: Waiting[]): Waiting[] {
     let characters = 0;
@@ -38,6 +52,7 @@ export function createCommitter(database: Reader): Commit {
   async function drain(): Promise<void> {
     // A Map's iterator also visits what is added while it runs, which is what makes kinds take turns.
     for (const [write, queue] of queues) {
+      if (queue.length < WORTHWHILE_WRITES && isSaturated()) await sleep(GATHER_MS);
       const group = takeGroup(queue);
       queues.delete(write);
       if (queue.length > 0) queues.set(write, queue);

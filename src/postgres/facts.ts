@@ -1,7 +1,15 @@
 /** The batch loads behind the caches. Each row carries the log's head, which dates it. */
 import type { AccountFacts, PostFacts, Relations } from "../core/facts.js";
 import type { Position } from "../core/positions.js";
-import { type AuthorContent, finishAuthor, finishCounts, finishPost, type PostContent } from "../core/present.js";
+import {
+  type AuthorContent,
+  finishAuthor,
+  finishCounts,
+  finishPost,
+  NO_COUNTS,
+  NO_COUNTS_JSON,
+  type PostContent,
+} from "../core/present.js";
 import { intArray, type Reader, statement } from "./database.js";
 import { HEAD } from "./log.js";
 
@@ -40,9 +48,6 @@ const posts = statement<PostRow>(`
       where c.tenant = p.tenant and c.post = p.id and value > 0) counts
   from unnest($1::int[], $2::bigint[]) wanted(tenant, id)
   cross join lateral (select * from fanline.posts where tenant = wanted.tenant and id = wanted.id offset 0) p`);
-
-const NO_COUNTS: ReadonlyMap<string, number> = new Map();
-const NO_COUNTS_JSON = finishCounts(NO_COUNTS);
 
 export async function loadPosts(reader: Reader, keys: PostKey[]): Promise<Loaded<PostKey, PostFacts>> {
   const tenants = intArray(keys.map((key) => Number(key >> 64n)));

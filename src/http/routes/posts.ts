@@ -1,4 +1,4 @@
-import { deletePost, editPost, presentOwn, react, unreact } from "../../actions/posts.js";
+import { deletePost, editPost, react, unreact } from "../../actions/posts.js";
 import { publish, publishBatch } from "../../actions/publish.js";
 import { postRoutes } from "../../contract/post-routes.js";
 import { stringify } from "../../core/json-bytes.js";
@@ -13,10 +13,9 @@ import type { Router } from "../router.js";
 export function addPostRoutes(router: Router, engine: Engine): void {
   router(postRoutes, {
     async createPost({ caller, body, reply }) {
-      const { id, created } = await publish(engine, caller, body);
-      await engine.log.reach(id);
+      const { created, json } = await publish(engine, caller, body);
       reply.code(created ? 201 : 200);
-      return presentOwn(engine, caller, id);
+      return json;
     },
     createPosts: async ({ caller, body }) => ({ results: await publishBatch(engine, caller, body.posts) }),
     getPost: async ({ caller, params }) => presentPost(await requirePost(engine, caller, params)),

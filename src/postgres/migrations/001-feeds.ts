@@ -128,11 +128,16 @@ create table fanline.posts (
   primary key (tenant, id)
 );
 create index posts_by_author on fanline.posts (author, id);
-create unique index posts_by_key on fanline.posts (author, key) where key is not null;
-create unique index live_reposts on fanline.posts (author, repost_of) where repost_of is not null and not deleted;
-create index posts_by_original on fanline.posts (tenant, repost_of, id) where repost_of is not null and not deleted;
-create index posts_by_parent on fanline.posts (tenant, reply_to, id) where reply_to is not null;
-create index posts_by_thread on fanline.posts (tenant, thread, id) where thread is not null and not deleted;
+-- A partial index that is nearly empty tempts the planner to scan all of it, and the plan outlives the emptiness.
+-- Naming its first column in its condition keeps it from any query that doesn't give that column.
+create unique index posts_by_key on fanline.posts (author, key) where author is not null and key is not null;
+create unique index live_reposts on fanline.posts (author, repost_of)
+  where author is not null and repost_of is not null and not deleted;
+create index posts_by_original on fanline.posts (tenant, repost_of, id)
+  where tenant is not null and repost_of is not null and not deleted;
+create index posts_by_parent on fanline.posts (tenant, reply_to, id) where tenant is not null and reply_to is not null;
+create index posts_by_thread on fanline.posts (tenant, thread, id)
+  where tenant is not null and thread is not null and not deleted;
 
 -- What feeds scan: a row for each source of each live post that is not a reply.
 create table fanline.source_posts (
@@ -157,7 +162,7 @@ create table fanline.reactions (
   kind text collate "C" not null,
   primary key (account, post, kind)
 );
-create index reactions_by_post on fanline.reactions (tenant, post, account);
+create index reactions_by_post on fanline.reactions (tenant, post, account) where tenant is not null;
 
 -- A counter is a reaction's kind, ':replies' (direct ones) or ':reposts'.
 create table fanline.post_counts (

@@ -1,7 +1,8 @@
 export const ranking = /* sql */ `
 -- Ranking reads only the newest few of an account's actions and of a post's engagements.
 create index reactions_by_account_time on fanline.reactions (account, created);
-create index reactions_by_post_time on fanline.reactions (tenant, post, created) include (account);
+create index reactions_by_post_time on fanline.reactions (tenant, post, created) include (account)
+  where tenant is not null;
 create index hidden_by_time on fanline.hidden (account, created);
 
 -- An account's first impression of a post and first click on it, and its first visit to a profile on each day.
