@@ -25,8 +25,14 @@ tests:
     input_series:
       - { series: 'fanline_postgres_up{job="fanline", instance="a"}', values: 0x30 }
       - { series: 'fanline_postgres_up{job="fanline", instance="b"}', values: 1x19 0x10 }
-      - { series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="200"}', values: 0x30 }
-      - { series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="503"}', values: 0x19 0+600x10 }
+      - {
+          series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="200"}',
+          values: 0x30,
+        }
+      - {
+          series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="503"}',
+          values: 0x19 0+600x10,
+        }
     alert_rule_test:
       - { alertname: FanlinePostgresDown, eval_time: 15m }
       - alertname: FanlineProcessDown
@@ -44,12 +50,30 @@ tests:
   - name: Many requests fail or are slow
     interval: 1m
     input_series:
-      - { series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="200"}', values: 0+6000x20 }
-      - { series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="503"}', values: 0+600x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="1"}', values: 0+570x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="2.5"}', values: 0+600x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="+Inf"}', values: 0+600x20 }
-      - { series: 'fanline_http_request_duration_seconds_count{job="fanline", instance="a", route="getFeed"}', values: 0+600x20 }
+      - {
+          series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="200"}',
+          values: 0+6000x20,
+        }
+      - {
+          series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="503"}',
+          values: 0+600x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="1"}',
+          values: 0+570x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="2.5"}',
+          values: 0+600x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="+Inf"}',
+          values: 0+600x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_count{job="fanline", instance="a", route="getFeed"}',
+          values: 0+600x20,
+        }
     alert_rule_test:
       - alertname: FanlineErrors
         eval_time: 15m
@@ -65,12 +89,30 @@ tests:
   - name: A small share of a busy server's requests pages nobody
     interval: 1m
     input_series:
-      - { series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="200"}', values: 0+6000x20 }
-      - { series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="503"}', values: 0+60x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="1"}', values: 0+597x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="2.5"}', values: 0+600x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="+Inf"}', values: 0+600x20 }
-      - { series: 'fanline_http_request_duration_seconds_count{job="fanline", instance="a", route="getFeed"}', values: 0+600x20 }
+      - {
+          series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="200"}',
+          values: 0+6000x20,
+        }
+      - {
+          series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="503"}',
+          values: 0+60x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="1"}',
+          values: 0+597x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="2.5"}',
+          values: 0+600x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="+Inf"}',
+          values: 0+600x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_count{job="fanline", instance="a", route="getFeed"}',
+          values: 0+600x20,
+        }
     alert_rule_test:
       - { alertname: FanlineErrors, eval_time: 15m }
       - { alertname: FanlineSlowFeeds, eval_time: 15m }
@@ -78,12 +120,30 @@ tests:
   - name: Nor does a large share of a quiet one's
     interval: 1m
     input_series:
-      - { series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="200"}', values: 0+2x20 }
-      - { series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="503"}', values: 0+1x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="1"}', values: 0+2x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="2.5"}', values: 0+3x20 }
-      - { series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="+Inf"}', values: 0+3x20 }
-      - { series: 'fanline_http_request_duration_seconds_count{job="fanline", instance="a", route="getFeed"}', values: 0+3x20 }
+      - {
+          series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="200"}',
+          values: 0+2x20,
+        }
+      - {
+          series: 'fanline_http_requests_total{job="fanline", instance="a", route="getFeed", status="503"}',
+          values: 0+1x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="1"}',
+          values: 0+2x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="2.5"}',
+          values: 0+3x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_bucket{job="fanline", instance="a", route="getFeed", le="+Inf"}',
+          values: 0+3x20,
+        }
+      - {
+          series: 'fanline_http_request_duration_seconds_count{job="fanline", instance="a", route="getFeed"}',
+          values: 0+3x20,
+        }
     alert_rule_test:
       - { alertname: FanlineErrors, eval_time: 15m }
       - { alertname: FanlineSlowFeeds, eval_time: 15m }

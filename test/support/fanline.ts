@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { createFanline } from "fanline";
+import { createFanline, type FanlineOptions } from "fanline";
 import { variableOf } from "../../dist/core/settings.js";
 import { createDatabase, hasPostgres, hasRedis, startRedis } from "./servers.js";
 
@@ -21,7 +21,7 @@ export const MODES = [
 ];
 
 /** For suites that don't depend on the mode: the fullest one that this machine can run. */
-export const BEST_MODE = MODES.findLast(({ available }) => available).mode;
+export const BEST_MODE = MODES.findLast(({ available }) => available)?.mode as string;
 
 const IDLE_WITHIN_MS = 60_000;
 
@@ -113,8 +113,8 @@ export function environmentOf(settings: object) {
 export function launchCli(args: string[], settings = {}, options = {}) {
   const child = spawn(process.execPath, [CLI, ...args], { env: environmentOf(settings), ...options });
   const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"]) {
-    child[name].setEncoding("utf8").on("data", (text) => {
+  for (const name of ["stdout", "stderr"] as const) {
+    child[name].setEncoding("utf8").on("data", (text: string) => {
       output[name] += text;
     });
   }
@@ -126,7 +126,7 @@ export function launchCli(args: string[], settings = {}, options = {}) {
  * The storage of one deployment, on which any number of processes can be started. `settings` apply to all of them;
  * a `databaseUrl` or `redisUrl` among them is used in place of a new one.
  */
-export async function createDeployment(mode = BEST_MODE, given: Record<string, unknown> = {}) {
+export async function createDeployment(mode = BEST_MODE, given: FanlineOptions = {}) {
   const dataDir = mode === "embedded" ? mkdtempSync(join(tmpdir(), "fanline-data-")) : undefined;
   const databaseUrl = mode === "embedded" ? undefined : (given.databaseUrl ?? (await createDatabase()));
   const redis = mode === "postgres+redis" && !given.redisUrl ? await startRedis() : undefined;
@@ -139,7 +139,7 @@ export async function createDeployment(mode = BEST_MODE, given: Record<string, u
     redisUrl: redis?.url,
     ...given,
   };
-  const stops = [];
+  const stops: (() => unknown)[] = [];
 
   return {
     mode,
@@ -156,14 +156,14 @@ export async function createDeployment(mode = BEST_MODE, given: Record<string, u
     /** `fanline serve` or `fanline worker` in a process of its own, once it is ready. */
     async spawn(args = ["serve"], overrides = {}) {
       const { child, output, exited } = launchCli(args, { ...settings, ...overrides });
-      const signal = (name) => {
+      const signal = (name: NodeJS.Signals) => {
         child.kill(name);
         return exited;
       };
       stops.push(() => signal("SIGKILL"));
       const failure = await Promise.race([once(child.stdout, "data").then(() => undefined), exited]);
       if (failure) throw new Error(`fanline ${args.join(" ")} exited with ${failure.code}: ${failure.stderr}`);
-      const url = /http:\/\/\S+/.exec(output.stdout)?.[0];
+      const url = /http:\/\/\S+/.exec(output.stdout)?.[0] ?? "";
       return { child, output, url, api: new Api(url), kill: () => signal("SIGKILL"), stop: () => signal("SIGTERM") };
     },
 
