@@ -101,20 +101,27 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
 }
 
 describe.skipIf(!hasPostgres || !hasRedis)("check, of timelines in Redis", () => {
-  const EXTRA = "string.char(0, 0, 0, 0, 0, 0, 0, 9)";
+  /** Rewrites a timeline whose entries are its floor and three ids. */
+  const holding = (entries) => `
+    local ring = redis.call('GET', key)
+    local floor, one, two, three = struct.unpack('c8c8c8c8', ring, 41)
+    local entries = table.concat({floor, ${entries}})
+    redis.call('SET', key, ring:sub(1, 24) .. struct.pack('>I8I8', #entries / 8, #entries / 8) .. entries)`;
+  const damage = ({ redis }, number, lua) =>
+    redis.command("EVAL", `local key = KEYS[1] ${lua}`, 1, timelineKey(number));
 
   test("finds each kind of damage, and a repair makes the feed whole", async () => {
     const { deployment, ada, posts, number, check } = await start("postgres+redis");
-    for (const [damage, detail] of [
-      ["redis.call('LREM', key, 1, redis.call('LINDEX', key, -2))", `It lacks ${posts[1].id}.`],
-      ["redis.call('RPOP', key)", `It lacks ${posts[2].id}.`],
-      [`redis.call('LINSERT', key, 'BEFORE', redis.call('LINDEX', key, 1), ${EXTRA})`, "It should not hold 9."],
-      ["redis.call('RPUSH', key, redis.call('LINDEX', key, 1))", "Its ids are out of order."],
-      ["redis.call('RPUSH', key, 'odd')", "It can't be read."],
-      ["redis.call('SET', key, 'a string')", "It can't be read."],
+    for (const [lua, detail] of [
+      [holding("one, three"), `It lacks ${posts[1].id}.`],
+      [holding("one, two"), `It lacks ${posts[2].id}.`],
+      [holding("struct.pack('>I8', 9), one, two, three"), "It should not hold 9."],
+      [holding("one, two, three, one"), "Its ids are out of order."],
+      ["redis.call('SET', key, redis.call('GETRANGE', key, 0, 30))", "It can't be read."],
+      ["redis.call('DEL', key) redis.call('RPUSH', key, 'a list')", "It can't be read."],
     ]) {
       expect(await check()).toMatchObject({ checked: { timelines: 1 }, faults: [] });
-      await deployment.redis.command("EVAL", `local key = KEYS[1] ${damage}`, 1, timelineKey(number));
+      await damage(deployment, number, lua);
       const faults = [{ kind: "timeline", tenant: "default", account: "ada", detail }];
       expect((await check()).faults).toEqual(faults);
       expect((await check({ repair: true })).faults).toEqual(faults);
@@ -150,7 +157,7 @@ describe.skipIf(!hasPostgres || !hasRedis)("check, of timelines in Redis", () =>
   test("the scheduled run mends and logs", async () => {
     const { logger, lines } = recordLogs();
     const { deployment, engine, ada, number, check } = await start("postgres+redis", {}, { logger });
-    await deployment.redis.command("RPOP", timelineKey(number));
+    await damage(deployment, number, holding("one, two"));
     await engine.database.query("update fanline.accounts set following = 0");
     expect(await texts(ada)).toEqual(["two", "one"]);
 

@@ -66,7 +66,9 @@ for (const { mode, available } of MODES) {
       expect(idsOf((await top(a, { limit: 2 })).items)).toContain(unshown);
     });
 
-    test.skipIf(mode === "embedded")("is served by another process, with Redis down too", async () => {
+    // The embedded mode has only one process.
+    if (mode === "embedded") return;
+    test("is served by another process, with Redis down too", async () => {
       const { admin, tenant, a } = await worldOf(api, "a", "b", "c");
       await follow(a, "b", "c");
       await publish(admin, inTurn(["b", "c"], 320));

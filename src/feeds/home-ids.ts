@@ -63,7 +63,7 @@ export class HomeIds {
 
     if (store && !this.degraded) {
       if (timeline?.epoch === log.epoch && timeline.version === version && this.#reachesRecent(timeline, upTo)) {
-        if (upTo === timeline.floor) return this.#build(store.extend, viewer, version, upTo, upTo, count);
+        if (upTo === timeline.run.floor) return this.#build(store.extend, viewer, version, upTo, upTo, count);
         const run = await this.#mergeInto(timeline, viewer, upTo, count);
         if (run.floor < upTo) return run;
       } else if (fromTop && first) {

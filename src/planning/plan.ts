@@ -1,7 +1,7 @@
 /** What each pull threshold would cost on a population. Every account is taken to post and read at the average rate. */
 import type { Plan, PlanInput, ThresholdPlan, Workload } from "../contract/plan-routes.js";
 import type { Settings } from "../core/settings.js";
-import { BUILD_IDS, trimmedLength } from "../timelines/store.js";
+import { BUILD_IDS } from "../timelines/store.js";
 import { COSTS } from "./costs.js";
 import type { Histogram, Population } from "./population.js";
 
@@ -27,7 +27,7 @@ const DAY_SECONDS = 86_400;
 interface Model extends Workload {
   histogram: Histogram;
   accounts: number;
-  /** The average length of a timeline that is being trimmed. */
+  /** The length of a full timeline. */
   fullIds: number;
 }
 
@@ -44,7 +44,7 @@ export function plan({ histogram, readers }: Population, input: PlanInput, setti
   const workload = { ...DEFAULT_WORKLOAD, ...rates };
   const { postsPerDay, readsPerDay, writesPerDay, peak, active } = workload;
   const { accounts, follows } = totalsOf(histogram);
-  const fullIds = (settings.timelineLength + trimmedLength(settings)) / 2;
+  const fullIds = settings.timelineLength;
   const model = { ...workload, histogram, accounts, fullIds };
 
   const sorted = [...new Set(given)].sort((a, b) => a - b);

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { later, MAX_POSITION, POSITION_BYTES, type Position } from "../core/positions.js";
 import { clip } from "../core/runs.js";
-import { type Bucket, bucketOf, type TimelineLimits, type TimelineStore, trimmedLength } from "./store.js";
+import { type Bucket, bucketOf, type TimelineLimits, type TimelineStore } from "./store.js";
 
 interface Stored {
   /** A bucket's identity is its generation. */
@@ -32,9 +32,9 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
     return stored?.bucket === buckets.get(bucketOf(reader)) ? stored : undefined;
   }
 
-  function cut(stored: Stored, length: number): void {
-    stored.floor = stored.ids[length] ?? stored.floor;
-    stored.ids.splice(length);
+  function trim(stored: Stored): void {
+    stored.floor = stored.ids[limits.timelineLength] ?? stored.floor;
+    stored.ids.splice(limits.timelineLength);
   }
 
   return {
@@ -42,16 +42,9 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
       const stored = current(reader);
       if (!stored) return undefined;
       if (!options?.peek) timelines.get(reader);
-      const { bucket, version, built, floor } = stored;
-      return {
-        epoch: bucket.epoch,
-        ceiling: bucket.ceiling,
-        seen: bucket.seen,
-        version,
-        built,
-        floor,
-        run: clip(stored, upTo, count),
-      };
+      const { bucket, version, built } = stored;
+      const { epoch, ceiling, seen } = bucket;
+      return { epoch, ceiling, seen, version, built, run: clip(stored, upTo, count) };
     },
 
     async install(reader, { epoch, version, upTo, run }) {
@@ -74,7 +67,7 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
       if (stored?.bucket.epoch !== epoch || stored.version !== version || stored.floor !== upTo) return;
       stored.ids = stored.ids.concat(run.ids);
       stored.floor = run.floor;
-      cut(stored, limits.timelineLength);
+      trim(stored);
     },
 
     async drop(reader) {
@@ -98,7 +91,7 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
         const fresh = ids.filter((id) => id > stored.built).reverse();
         stored.ids = fresh.concat(stored.ids);
         written += fresh.length;
-        if (stored.ids.length > limits.timelineLength) cut(stored, trimmedLength(limits));
+        trim(stored);
       }
       return written;
     },

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { MAX_POSITION, type Position, packPositions, unpackPositions } from "../core/positions.js";
-import { clip } from "../core/runs.js";
+import { type Position, packPositions, unpackPositions } from "../core/positions.js";
+import type { Run } from "../core/runs.js";
 import type { Redis } from "../redis/redis.js";
 import { APPEND, DELETE, EXTEND, FETCH, GET, INSTALL, MEMORY } from "./scripts.js";
-import { BUCKETS, bucketOf, type TimelineLimits, type TimelineStore, trimmedLength } from "./store.js";
+import { BUCKETS, bucketOf, type TimelineLimits, type TimelineStore } from "./store.js";
 
 /** The braces put a bucket and its timelines in one slot of a Cluster. */
 type BucketKey = `fanline:{${number}}:bucket`;
@@ -22,7 +22,12 @@ function keysOf(reader: number): [BucketKey, TimelineKey] {
 }
 
 type Fields = [bigint, bigint, bigint, bigint];
-const FIELDS_BEFORE_IDS = 8;
+/** Those of the bucket and of the header. */
+const FIELDS_BEFORE_ENTRIES = 9;
+
+function packEntries({ ids, floor }: Run): Buffer {
+  return packPositions([floor, ...ids.toReversed()]);
+}
 
 export function createRedisStore(redis: Redis, limits: TimelineLimits): TimelineStore {
   const cap = String(limits.timelineLength);
@@ -34,21 +39,19 @@ export function createRedisStore(redis: Redis, limits: TimelineLimits): Timeline
       const reply = await redis.run<Buffer | null>(FETCH, keysOf(reader), args);
       if (!reply) return undefined;
       const fields = unpackPositions(reply);
-      const [epoch, , ceiling, seen, , version, built, floor] = fields as [...Fields, ...Fields];
-      const ids = fields.slice(FIELDS_BEFORE_IDS).reverse();
-      const run = { ids, floor: ids.length > count ? (ids.pop() as Position) : floor };
-      return { epoch, ceiling, seen, version, built, floor, run };
+      const [epoch, , ceiling, seen, , version, built] = fields as [...Fields, ...Fields];
+      const ids = fields.slice(FIELDS_BEFORE_ENTRIES).reverse();
+      const floor = ids.pop() as Position;
+      return { epoch, ceiling, seen, version, built, run: { ids, floor } };
     },
 
     async install(reader, { epoch, version, upTo, run }) {
-      const { ids, floor } = clip(run, MAX_POSITION, limits.timelineLength);
-      const fields = packPositions([epoch, version, upTo, floor, randomBytes(8).readBigUInt64BE()]);
-      await redis.run(INSTALL, keysOf(reader), [fields, packPositions(ids.toReversed()), secondsToLive]);
+      const fields = packPositions([epoch, version, upTo, randomBytes(8).readBigUInt64BE()]);
+      await redis.run(INSTALL, keysOf(reader), [fields, packEntries(run), cap, secondsToLive]);
     },
 
     async extend(reader, { epoch, version, upTo, run }) {
-      const fields = packPositions([epoch, version, upTo, run.floor]);
-      await redis.run(EXTEND, keysOf(reader), [fields, packPositions(run.ids), cap]);
+      await redis.run(EXTEND, keysOf(reader), [packPositions([epoch, version, upTo]), packEntries(run), cap]);
     },
 
     async drop(reader) {
@@ -71,13 +74,7 @@ export function createRedisStore(redis: Redis, limits: TimelineLimits): Timeline
         keys.push(timelineKey(reader));
         for (const id of ids) everyId.push(id);
       }
-      const args = [
-        packPositions([epoch, from, to, seen]),
-        counts,
-        packPositions(everyId),
-        cap,
-        String(trimmedLength(limits)),
-      ];
+      const args = [packPositions([epoch, from, to, seen]), counts, packPositions(everyId), cap];
       return (await redis.run<number | null>(APPEND, keys, args)) ?? undefined;
     },
 

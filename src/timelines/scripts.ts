@@ -1,16 +1,18 @@
 /**
- * The store's operations as Redis scripts.
+ * The store's operations as Redis scripts. In each, KEYS[1] is the bucket. Every field and entry has 8 bytes.
  *
- * A bucket is a string of four 8-byte fields: epoch, generation, ceiling, seen. A timeline is one list, so that it can
- * only be evicted whole: a header (generation, version, built, floor), and then 8-byte ids, oldest first.
- * In each script, KEYS[1] is the bucket.
+ * A bucket is a string: epoch, generation, ceiling, seen. A timeline is one string, so that it can only be evicted
+ * whole: a header (generation, version, built, slots, written), and then a ring of entries. Its oldest entry is the
+ * floor and the rest are ids, so an id that overwrites the floor makes the next entry the floor, and nothing is trimmed.
+ * Entry number n, counted from the first that was written, is in slot n modulo slots.
  */
 import { script } from "../redis/redis.js";
 
 const PRELUDE = /* lua */ `
   local call, sub = redis.call, string.sub
   local EPOCH, BUCKET_GENERATION, CEILING, SEEN = 1, 2, 3, 4
-  local GENERATION, VERSION, BUILT, FLOOR = 1, 2, 3, 4
+  local GENERATION, VERSION, BUILT = 1, 2, 3
+  local RING = 40
   local function field(fields, n) return sub(fields, n * 8 - 7, n * 8) end
   -- Lua's numbers are doubles, and its strings compare by locale, so positions are compared in halves.
   local function above(a, b)
@@ -19,114 +21,120 @@ const PRELUDE = /* lua */ `
     return aHigh > bHigh or (aHigh == bHigh and aLow > bLow)
   end
   local bucket = call('GET', KEYS[1])
-  local function headerOf(key)
-    local header = bucket and call('LINDEX', key, '0')
-    return header and field(header, GENERATION) == field(bucket, BUCKET_GENERATION) and header
+  -- Gives the header, the slots and how many entries have been written; or nothing, for a timeline that is void.
+  local function open(key)
+    local header = bucket and call('GETRANGE', key, '0', '39')
+    if header and field(header, GENERATION) == field(bucket, BUCKET_GENERATION) then
+      return header, struct.unpack('>I8I8', header, 25)
+    end
+  end
+  -- The entries from number first on, and before number last.
+  local function read(key, slots, first, last)
+    local start, bytes = RING + first % slots * 8, (last - first) * 8
+    local entries = call('GETRANGE', key, start, start + bytes - 1)
+    if #entries == bytes then return entries end
+    return entries .. call('GETRANGE', key, RING, RING + bytes - #entries - 1)
   end
 `;
 
-const PUSH = /* lua */ `
-  -- Pushes the ids from first to last of a packed string, and gives the list's length.
-  local function push(command, key, packed, first, last)
-    local length
-    for start = first, last, 1000 do
-      local count = math.min(1000, last - start + 1)
-      local ids = {struct.unpack(string.rep('c8', count), packed, start * 8 - 7)}
-      length = call(command, key, unpack(ids, 1, count))
-    end
-    return length
+const REWRITE = /* lua */ `
+  -- Redis would double a string that grows, so a ring is made with a quarter to spare, and made anew when that is gone.
+  local function rewrite(key, header, entries, cap)
+    entries = sub(entries, -8 * (cap + 1))
+    local count = #entries / 8
+    local slots = math.min(cap + 1, math.floor(1.25 * count) + 16)
+    local spare = string.rep(' ', 8 * (slots - count))
+    call('SET', key, sub(header, 1, 24) .. struct.pack('>I8I8', slots, count) .. entries .. spare, 'KEEPTTL')
   end
 `;
 
 /**
- * ARGV: upTo, count + 1, seconds to live or ''. Gives the bucket, the header and the ids, as one string. The first
- * range that is tried is the newest, which is right unless a cursor points further down.
+ * ARGV: upTo, how many entries, seconds to live or ''. Gives the bucket, the header and the entries, as one string.
+ * The newest entries are tried first, which is right unless a cursor points further down.
  */
 export const FETCH = script(/* lua */ `${PRELUDE}
-  local key, upTo, wanted = KEYS[2], ARGV[1], tonumber(ARGV[2])
-  local header = headerOf(key)
+  local key, upTo, wanted = KEYS[2], ARGV[1], ARGV[2]
+  local header, slots, written = open(key)
   if not header then return false end
   if ARGV[3] ~= '' then call('EXPIRE', key, ARGV[3]) end
-  local ids = call('LRANGE', key, '-' .. ARGV[2], '-1')
-  if #ids[#ids] == 8 and above(ids[#ids], upTo) then
-    local low, high = 0, call('LLEN', key) - 1
+  local oldest = math.max(0, written - slots)
+  local entries = read(key, slots, math.max(oldest, written - wanted), written)
+  if above(sub(entries, -8), upTo) then
+    local low, high = oldest, written - 1
     while low < high do
       local middle = math.ceil((low + high) / 2)
-      if above(call('LINDEX', key, middle), upTo) then high = middle - 1 else low = middle end
+      if above(read(key, slots, middle, middle + 1), upTo) then high = middle - 1 else low = middle end
     end
-    ids = call('LRANGE', key, math.max(0, low - wanted + 1), low)
+    entries = read(key, slots, math.max(oldest, low + 1 - wanted), low + 1)
   end
-  return bucket .. header .. table.concat(ids, '', #ids[1] == 8 and 1 or 2)
+  return bucket .. header .. entries
 `);
 
-/** ARGV: the fields epoch, version, upTo, floor and a fresh generation; the ids, oldest first; seconds to live. */
-export const INSTALL = script(/* lua */ `${PRELUDE}${PUSH}
-  local key, ids = KEYS[2], ARGV[2]
-  local epoch, version, built, floor, generation = struct.unpack('c8c8c8c8c8', ARGV[1])
+/** ARGV: the fields epoch, version, upTo and a fresh generation; the entries; the cap; seconds to live. */
+export const INSTALL = script(/* lua */ `${PRELUDE}${REWRITE}
+  local key, entries = KEYS[2], ARGV[2]
+  local epoch, version, built, generation = struct.unpack('c8c8c8c8', ARGV[1])
   if not bucket or field(bucket, EPOCH) ~= epoch then
     bucket = epoch .. generation .. built .. built
     call('SET', KEYS[1], bucket)
   end
-  local header, ceiling = headerOf(key), field(bucket, CEILING)
+  local header, ceiling = open(key), field(bucket, CEILING)
   if header and above(field(header, VERSION), version) then return end
   if above(ceiling, built) then
     if header and field(header, VERSION) == version then return end
-    built, floor, ids = ceiling, ceiling, ''
+    built, entries = ceiling, ceiling
   end
-  call('DEL', key)
-  call('RPUSH', key, field(bucket, BUCKET_GENERATION) .. version .. built .. floor)
-  push('RPUSH', key, ids, 1, #ids / 8)
-  call('EXPIRE', key, ARGV[3])
+  rewrite(key, field(bucket, BUCKET_GENERATION) .. version .. built, entries, ARGV[3])
+  call('EXPIRE', key, ARGV[4])
 `);
 
-/** ARGV: the fields epoch, version, upTo and floor; the ids, newest first; the cap. */
-export const EXTEND = script(/* lua */ `${PRELUDE}${PUSH}
-  local key, ids = KEYS[2], ARGV[2]
-  local epoch, version, upTo, floor = struct.unpack('c8c8c8c8', ARGV[1])
-  local header = headerOf(key)
-  if not header or field(bucket, EPOCH) ~= epoch then return end
-  if field(header, VERSION) ~= version or field(header, FLOOR) ~= upTo then return end
-  local count = math.max(0, math.min(#ids / 8, ARGV[3] + 1 - call('LLEN', key)))
-  if count < #ids / 8 then floor = field(ids, count + 1) end
-  header = sub(header, 1, 24) .. floor
-  if count == 0 then return call('LSET', key, 0, header) end
-  -- Redis may refuse a script's first write for want of memory, but never a later one.
-  call('LSET', key, 0, field(ids, 1))
-  push('LPUSH', key, ids, 2, count)
-  call('LPUSH', key, header)
+/** ARGV: the fields epoch, version and upTo; the entries that are to replace the floor; the cap. */
+export const EXTEND = script(/* lua */ `${PRELUDE}${REWRITE}
+  local key, cap = KEYS[2], tonumber(ARGV[3])
+  local epoch, version, upTo = struct.unpack('c8c8c8', ARGV[1])
+  local header, slots, written = open(key)
+  if not header or field(bucket, EPOCH) ~= epoch or field(header, VERSION) ~= version then return end
+  if math.min(slots, written) > cap then return end
+  local entries = read(key, slots, math.max(0, written - slots), written)
+  if field(entries, 1) == upTo then rewrite(key, header, ARGV[2] .. sub(entries, 9), cap) end
 `);
 
 /**
  * KEYS: the bucket, and then timelines. ARGV: the fields epoch, from, to and seen; for each timeline a 4-byte count;
- * all their ids, oldest first; the cap; the length to trim to.
+ * all their ids, oldest first; the cap.
  */
-export const APPEND = script(/* lua */ `${PRELUDE}${PUSH}
+export const APPEND = script(/* lua */ `${PRELUDE}${REWRITE}
   local epoch, from, to, seen = struct.unpack('c8c8c8c8', ARGV[1])
   if not bucket or field(bucket, EPOCH) ~= epoch or field(bucket, CEILING) ~= from then return false end
   if above(field(bucket, SEEN), seen) then seen = field(bucket, SEEN) end
+  -- Redis may refuse a script's first write for want of memory, but never a later one.
   call('SET', KEYS[1], sub(bucket, 1, 16) .. to .. seen)
 
-  local counts, ids, cap, trimmed = ARGV[2], ARGV[3], tonumber(ARGV[4]), tonumber(ARGV[5])
-  local last, written = 0, 0
+  local counts, ids, cap = ARGV[2], ARGV[3], tonumber(ARGV[4])
+  local function push(key, header, slots, written, fresh)
+    local count = #fresh / 8
+    if written + count > slots and (slots ~= cap + 1 or count > slots) then
+      return rewrite(key, header, read(key, slots, math.max(0, written - slots), written) .. fresh, cap)
+    end
+    local slot = written % slots
+    call('SETRANGE', key, RING + slot * 8, sub(fresh, 1, (slots - slot) * 8))
+    if slot + count > slots then call('SETRANGE', key, RING, sub(fresh, (slots - slot) * 8 + 1)) end
+    call('SETRANGE', key, '32', struct.pack('>I8', written + count))
+  end
+
+  local last, delivered = 0, 0
   for n = 2, #KEYS do
     local key, first = KEYS[n], last + 1
     last = last + struct.unpack('>I4', counts, n * 4 - 7)
-    local header = headerOf(key)
+    local header, slots, written = open(key)
     if header then
       local built = field(header, BUILT)
       while first <= last and not above(field(ids, first), built) do first = first + 1 end
-      local length = push('RPUSH', key, ids, first, last)
-      written = written + last - first + 1
-      if length and length - 1 > cap then
-        -- The newest id to go becomes the floor, and the header takes its place.
-        local cut = tostring(length - 1 - trimmed)
-        local floor = call('LINDEX', key, cut)
-        call('LTRIM', key, cut, '-1')
-        call('LSET', key, '0', sub(header, 1, 24) .. floor)
-      end
+      if first <= last then push(key, header, slots, written, sub(ids, first * 8 - 7, last * 8)) end
+      delivered = delivered + last - first + 1
     end
   end
-  return written
+  return delivered
 `);
 
 /** Describes the server that holds KEYS[1], if it allows INFO. */

@@ -31,8 +31,7 @@ export interface Bucket {
 export interface Timeline extends Bucket {
   version: Position;
   built: Position;
-  floor: Position;
-  /** The part that was asked for. */
+  /** The part that was asked for. Where that is all that is left, its floor is the timeline's. */
   run: Run;
 }
 
@@ -83,9 +82,4 @@ export interface TimelineStore {
 export interface TimelineLimits {
   timelineLength: number;
   dormantSeconds: number;
-}
-
-/** A timeline that outgrows its cap is cut to this, so that most appends need no trim. */
-export function trimmedLength({ timelineLength }: TimelineLimits): number {
-  return timelineLength - (timelineLength >> 4);
 }

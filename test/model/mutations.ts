@@ -36,14 +36,14 @@ export const MUTATIONS = [
   homeIds("seen", "timeline.seen > log.position", "false", "race-steps"),
   homeIds("backlog beyond memory", "delivered >= this.engine.caches.recent.floor", "true", "race-steps"),
 
-  scripts("floor on trim in Redis", "call('LINDEX', key, cut)", "field(header, FLOOR)", "model", "race"),
+  scripts("a full ring's floor in Redis", "oldest = math.max(0, written - slots)", "oldest = 0", "model", "race"),
   scripts("generation in Redis", "field(header, GENERATION) == field(bucket, BUCKET_GENERATION)", "true", "race-steps"),
   scripts("ceiling compare-and-set in Redis", "field(bucket, CEILING) ~= from", "false", "race-steps"),
   scripts("install behind the ceiling in Redis", "if above(ceiling, built) then", "if false then", "race-steps"),
   scripts("append above built in Redis", "not above(field(ids, first), built)", "false", "race-steps"),
-  scripts("extend at the floor in Redis", "field(header, FLOOR) ~= upTo", "false", "race-steps"),
+  scripts("extend at the floor in Redis", "field(entries, 1) == upTo", "true", "race-steps"),
 
-  memory("floor on trim in memory", "stored.ids[length] ?? stored.floor", "stored.floor", "race-steps"),
+  memory("floor on trim in memory", "stored.ids[limits.timelineLength] ?? stored.floor", "stored.floor", "race-steps"),
   memory("generation in memory", "stored?.bucket === buckets.get(bucketOf(reader))", "stored", "race-steps"),
   memory("ceiling compare-and-set in memory", "bucket.ceiling !== from", "false", "race-steps"),
   memory("install behind the ceiling in memory", "bucket.ceiling <= upTo", "true", "race-steps"),
