@@ -22,8 +22,8 @@ const whole = (store) => store.fetch(READER, MAX_POSITION, 1000);
 async function append(store, count) {
   const { ceiling: from } = await store.bucket(bucketOf(READER));
   const to = from + 2n * BigInt(count);
-  const idsByReader = new Map([[READER, idsBelow(to, count).reverse()]]);
-  return store.append(bucketOf(READER), { ...FIELDS, from, to, seen: to, idsByReader });
+  const ids = BigUint64Array.from(idsBelow(to, count)).reverse();
+  return store.append(bucketOf(READER), { ...FIELDS, from, to, seen: to, readers: [READER], ends: [count], ids });
 }
 
 async function extend(store, count) {

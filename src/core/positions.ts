@@ -39,14 +39,10 @@ export function newestFirst(a: Position, b: Position): number {
 
 export const POSITION_BYTES = 8;
 
-export function packPositions(positions: readonly Position[]): Buffer {
+export function packPositions(positions: ArrayLike<Position>): Buffer {
   const packed = Buffer.allocUnsafe(positions.length * POSITION_BYTES);
   const view = viewOf(packed);
-  let offset = 0;
-  for (const position of positions) {
-    view.setBigUint64(offset, position);
-    offset += POSITION_BYTES;
-  }
+  for (let at = 0; at < positions.length; at++) view.setBigUint64(at * POSITION_BYTES, positions[at] as Position);
   return packed;
 }
 

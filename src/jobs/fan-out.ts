@@ -2,12 +2,12 @@
  * Copies the ids of pushed posts into their followers' timelines, one stretch of the log at a time. Readers never wait
  * for it, so it gathers many posts for each timeline in each call.
  */
-import type { Change } from "../core/changes.js";
 import { earlier, later, type Position } from "../core/positions.js";
 import type { Engine } from "../engine.js";
 import { readFollowers, recordProgress } from "../postgres/fanout.js";
 import { type LogBounds, type LogGroup, readBounds, readStretch } from "../postgres/log.js";
 import { BUCKETS, bucketOf, type TimelineStore } from "../timelines/store.js";
+import { address, type Push } from "./addressing.js";
 
 export interface Pass {
   /** Ids sent to the store, those for dormant readers included. */
@@ -16,18 +16,11 @@ export interface Pass {
   behind: boolean;
 }
 
-interface Push {
-  id: Position;
-  source: number;
-  /** How many followers the source had when it posted. */
-  followers: number;
-}
-
 /** Bounds a stretch's memory, and how long one bucket's script keeps Redis busy. */
 const STRETCH_DELIVERIES = 500_000;
 const PAGE_FOLLOWERS = 100_000;
-/** One append runs while the next is packed. Any more would only make readers queue behind them in Redis. */
-const APPENDS_AT_ONCE = 2;
+/** A server works on one call while this process works on another. Any more would only make readers queue. */
+const CALLS_AT_ONCE = 2;
 
 export async function fanOut(engine: Engine, store: TimelineStore, buckets: number[]): Promise<Pass> {
   const { database, settings } = engine;
@@ -46,22 +39,17 @@ export async function fanOut(engine: Engine, store: TimelineStore, buckets: numb
       pushes,
       due.map(([bucket]) => bucket),
     );
-    const idsByBucket = address(pushes, followersOf, ceilings);
+    const parcelsFor = address(pushes, followersOf);
     for (const { source } of pushes) sent += followersOf.get(source)?.length ?? 0;
 
-    async function appendDue(): Promise<void> {
-      for (let next = due.pop(); next; next = due.pop()) {
-        const [bucket, ceiling] = next;
-        const idsByReader = idsByBucket[bucket] as Map<number, Position[]>;
-        const written = await store
-          .append(bucket, { epoch, from: ceiling, to, seen: later(seen, to), idsByReader })
-          .catch((error) => void failures.push(error));
-        if (written === undefined) continue;
-        progress.set(bucket, to);
-        deliveries.set(bucket, written);
-      }
-    }
-    await Promise.all(Array.from({ length: APPENDS_AT_ONCE }, appendDue));
+    await inTurns(due, async ([bucket, ceiling]) => {
+      const written = await store
+        .append(bucket, { epoch, from: ceiling, to, seen: later(seen, to), ...parcelsFor(bucket, ceiling) })
+        .catch((error) => void failures.push(error));
+      if (written === undefined) return;
+      progress.set(bucket, to);
+      deliveries.set(bucket, written);
+    });
   }
 
   await recordProgress(database, progress, deliveries);
@@ -105,14 +93,16 @@ async function survey({ database }: Engine, store: TimelineStore, buckets: numbe
 function pushesIn(groups: LogGroup[], from: Position, budget: number): { pushes: Push[]; to: Position } {
   const pushes: Push[] = [];
   let deliveries = 0;
-  for (const change of groups.flatMap(({ changes }): Change[] => changes)) {
-    if (change[0] !== "published") continue;
-    const [, , post, source, followers, pulled] = change;
-    const id = BigInt(post);
-    if (pulled || id <= from) continue;
-    if (deliveries >= budget && id !== pushes.at(-1)?.id) return { pushes, to: id - 1n };
-    pushes.push({ id, source, followers });
-    deliveries += followers + 1;
+  for (const { changes } of groups) {
+    for (const change of changes) {
+      if (change[0] !== "published") continue;
+      const [, , post, source, followers, pulled] = change;
+      const id = BigInt(post);
+      if (pulled || id <= from) continue;
+      if (deliveries >= budget && id !== pushes.at(-1)?.id) return { pushes, to: id - 1n };
+      pushes.push({ id, source, followers });
+      deliveries += followers + 1;
+    }
   }
   return { pushes, to: (groups.at(-1) as LogGroup).position };
 }
@@ -136,37 +126,20 @@ async function followersIn(
 
   const followersOf = new Map<number, number[]>();
   let seen = 0n;
-  for (const page of pages) {
+  await inTurns(pages, async (page) => {
     for (const { head, source, followers } of await readFollowers(database, page, buckets, BUCKETS)) {
       if (buckets.includes(bucketOf(source))) followers.push(source);
       followersOf.set(source, followers);
-      seen = head;
+      seen = later(seen, head);
     }
-  }
+  });
   return { followersOf, seen };
 }
 
-/** For each bucket, the ids above its ceiling that each of its readers is to get, oldest first. */
-function address(
-  pushes: Push[],
-  followersOf: Map<number, number[]>,
-  ceilings: Map<number, Position>,
-): Map<number, Position[]>[] {
-  const idsByBucket = Array.from({ length: BUCKETS }, () => new Map<number, Position[]>());
-  const highestCeiling = [...ceilings.values()].reduce(later, 0n);
-  let previous = 0n;
-  for (const { id, source } of pushes) {
-    const mayBeDelivered = id <= highestCeiling;
-    // A reader may follow several of a post's sources.
-    const mayRepeat = id === previous;
-    previous = id;
-    for (const reader of followersOf.get(source) ?? []) {
-      if (mayBeDelivered && id <= (ceilings.get(bucketOf(reader)) as Position)) continue;
-      const idsByReader = idsByBucket[bucketOf(reader)] as Map<number, Position[]>;
-      const ids = idsByReader.get(reader);
-      if (!ids) idsByReader.set(reader, [id]);
-      else if (!mayRepeat || ids.at(-1) !== id) ids.push(id);
-    }
+async function inTurns<Item>(items: Item[], work: (item: Item) => Promise<void>): Promise<void> {
+  const waiting = items.values();
+  async function workOn(): Promise<void> {
+    for (const item of waiting) await work(item);
   }
-  return idsByBucket;
+  await Promise.all(Array.from({ length: CALLS_AT_ONCE }, workOn));
 }

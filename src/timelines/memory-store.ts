@@ -79,16 +79,16 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
       return bucket && { ...bucket };
     },
 
-    async append(number, { epoch, from, to, seen, idsByReader }) {
+    async append(number, { epoch, from, to, seen, readers, ends, ids }) {
       const bucket = buckets.get(number);
       if (bucket?.epoch !== epoch || bucket.ceiling !== from) return undefined;
       bucket.ceiling = to;
       bucket.seen = later(bucket.seen, seen);
       let written = 0;
-      for (const [reader, ids] of idsByReader) {
+      for (const [index, reader] of readers.entries()) {
         const stored = current(reader);
         if (!stored) continue;
-        const fresh = ids.filter((id) => id > stored.built).reverse();
+        const fresh = [...ids.subarray(ends[index - 1], ends[index])].filter((id) => id > stored.built).reverse();
         stored.ids = fresh.concat(stored.ids);
         written += fresh.length;
         trim(stored);

@@ -65,16 +65,11 @@ export function createRedisStore(redis: Redis, limits: TimelineLimits): Timeline
       return { epoch, ceiling, seen };
     },
 
-    async append(bucket, { epoch, from, to, seen, idsByReader }) {
-      const keys: string[] = [bucketKey(bucket)];
-      const counts = Buffer.allocUnsafe(4 * idsByReader.size);
-      const everyId: Position[] = [];
-      for (const [reader, ids] of idsByReader) {
-        counts.writeUInt32BE(ids.length, 4 * (keys.length - 1));
-        keys.push(timelineKey(reader));
-        for (const id of ids) everyId.push(id);
-      }
-      const args = [packPositions([epoch, from, to, seen]), counts, packPositions(everyId), cap];
+    async append(bucket, { epoch, from, to, seen, readers, ends, ids }) {
+      const keys = [bucketKey(bucket), ...readers.map(timelineKey)];
+      const packedEnds = Buffer.allocUnsafe(4 * ends.length);
+      for (const [index, end] of ends.entries()) packedEnds.writeUInt32BE(end, 4 * index);
+      const args = [packPositions([epoch, from, to, seen]), packedEnds, packPositions(ids), cap];
       return (await redis.run<number | null>(APPEND, keys, args)) ?? undefined;
     },
 

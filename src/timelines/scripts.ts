@@ -100,8 +100,8 @@ export const EXTEND = script(/* lua */ `${PRELUDE}${REWRITE}
 `);
 
 /**
- * KEYS: the bucket, and then timelines. ARGV: the fields epoch, from, to and seen; for each timeline a 4-byte count;
- * all their ids, oldest first; the cap.
+ * KEYS: the bucket, and then timelines. ARGV: the fields epoch, from, to and seen; where each timeline's ids end, in
+ * 4 bytes; all the ids; the cap.
  */
 export const APPEND = script(/* lua */ `${PRELUDE}${REWRITE}
   local epoch, from, to, seen = struct.unpack('c8c8c8c8', ARGV[1])
@@ -110,7 +110,7 @@ export const APPEND = script(/* lua */ `${PRELUDE}${REWRITE}
   -- Redis may refuse a script's first write for want of memory, but never a later one.
   call('SET', KEYS[1], sub(bucket, 1, 16) .. to .. seen)
 
-  local counts, ids, cap = ARGV[2], ARGV[3], tonumber(ARGV[4])
+  local ends, ids, cap = ARGV[2], ARGV[3], tonumber(ARGV[4])
   local function push(key, header, slots, written, fresh)
     local count = #fresh / 8
     if written + count > slots and (slots ~= cap + 1 or count > slots) then
@@ -125,7 +125,7 @@ export const APPEND = script(/* lua */ `${PRELUDE}${REWRITE}
   local last, delivered = 0, 0
   for n = 2, #KEYS do
     local key, first = KEYS[n], last + 1
-    last = last + struct.unpack('>I4', counts, n * 4 - 7)
+    last = struct.unpack('>I4', ends, n * 4 - 7)
     local header, slots, written = open(key)
     if header then
       local built = field(header, BUILT)

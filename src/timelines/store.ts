@@ -43,14 +43,19 @@ export interface Build {
   run: Run;
 }
 
-export interface Delivery {
+/** Each reader's ids, oldest first, lie in `ids` between the end of the reader's before and its own end. */
+export interface Parcels {
+  readers: readonly number[];
+  ends: readonly number[];
+  ids: BigUint64Array;
+}
+
+export interface Delivery extends Parcels {
   epoch: bigint;
   /** The ceiling that the worker expects, and the one that it leaves. */
   from: Position;
   to: Position;
   seen: Position;
-  /** Oldest first. */
-  idsByReader: ReadonlyMap<number, readonly Position[]>;
 }
 
 export interface StoreMemory {
