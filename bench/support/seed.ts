@@ -32,6 +32,8 @@ export async function seed(databaseUrl: string, workload: Workload): Promise<voi
     await pool.query("insert into fanline.tenants (name) values ('default')");
     await Promise.all([seedGraph(pool, workload, startMs), seedPosts(pool, workload, startMs)]);
     for (const { restore } of indexes) await pool.query(restore);
+    // Until its commit is on disk, vacuum can't mark a page as visible, and index-only scans would read the table.
+    await pool.query("checkpoint");
     await pool.query("vacuum analyze");
     for (const table of TABLES) await pool.query(`alter table ${table} reset (autovacuum_enabled)`);
   } finally {
