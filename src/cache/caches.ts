@@ -7,7 +7,7 @@ import { merge, type Run } from "../core/runs.js";
 import type { Reader } from "../postgres/database.js";
 import {
   type AccountKey,
-  type Loaded,
+  accountOf,
   loadAccountNumbers,
   loadAccounts,
   loadPosts,
@@ -16,8 +16,9 @@ import {
   type PostKey,
   postKey,
 } from "../postgres/facts.js";
+import type { Loaded } from "../postgres/loaded.js";
 import type { LogStart } from "../postgres/log.js";
-import { loadRecentMarks, type Marks } from "../postgres/marks.js";
+import { loadRecentMarks, type Marks, recentMarksOf } from "../postgres/marks.js";
 import { LIST_IDS, loadLists } from "../postgres/source-posts.js";
 import type { LogFollower, LogListener } from "./log-follower.js";
 import { PulledSources } from "./pulled-sources.js";
@@ -50,6 +51,10 @@ export class Caches implements LogListener {
         bytesOf,
         maxBytes: share * megabytes * 2 ** 20,
         fetch: (keys) => load(readerAt(log.position), keys),
+        landed: ({ head, accounts = [], marks = [] }) => {
+          for (const row of accounts) this.accounts.offer(row.number, head, () => accountOf(row));
+          for (const row of marks) this.marks.offer(row.account, head, () => recentMarksOf(row));
+        },
       });
 
     this.tenants = cache(0.01, loadTenantNumbers, () => 50);

@@ -8,7 +8,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Position } from "../core/positions.js";
-import type { Loaded } from "../postgres/facts.js";
+import type { Loaded } from "../postgres/loaded.js";
 import type { LogFollower } from "./log-follower.js";
 
 export interface ReadThroughOptions<Key, Value> {
@@ -18,6 +18,8 @@ export interface ReadThroughOptions<Key, Value> {
   bytesOf(value: Value): number;
   /** Must see a state no older than the process's position. */
   fetch(keys: Key[]): Promise<Loaded<Key, Value>>;
+  /** Hears of a fill that nothing spoiled, once the log has reached it: the moment to `offer` what came with it. */
+  landed?(loaded: Loaded<Key, Value>): void;
 }
 
 interface Fill<Key, Value> {
@@ -26,6 +28,8 @@ interface Fill<Key, Value> {
   sentAt?: Position;
   patches: [Key, (value: Value) => Value][];
   done: Promise<Map<Key, Value>>;
+  /** What `done` gave, which saves each of many keys an `await`. */
+  values?: Map<Key, Value>;
 }
 
 const FILL_KEYS = 1000;
@@ -41,6 +45,8 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
   readonly #values: LRUCache<Key, Value>;
   readonly #filling = new Map<Key, Fill<Key, Value>>();
   #gathering: Fill<Key, Value> | undefined;
+  /** The position of the last change to any key. */
+  #changedAt: Position = 0n;
 
   constructor(options: ReadThroughOptions<Key, Value>) {
     this.#options = options;
@@ -69,17 +75,15 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
   async getMany(keys: Iterable<Key>): Promise<Map<Key, Value>> {
     const askedAt = this.#options.log.position;
     const found = new Map<Key, Value>();
-    const awaited = new Map<Key, Fill<Key, Value>>();
+    const awaited: [Key, Fill<Key, Value>][] = [];
     for (const key of keys) {
       const value = this.cached(key);
-      if (value === undefined) awaited.set(key, this.#fillOf(key));
+      if (value === undefined) awaited.push([key, this.#fillOf(key)]);
       else found.set(key, value);
     }
-    const fills = [...new Set(awaited.values())];
-    const results = await Promise.all(fills.map(({ done }) => done));
     const unsure: Key[] = [];
     for (const [key, fill] of awaited) {
-      const value = results[fills.indexOf(fill)]?.get(key);
+      const value = (fill.values ?? (await fill.done)).get(key);
       if (value !== undefined) found.set(key, value);
       // No change spoils the fill of what didn't exist, so one that was sent earlier may have missed its creation.
       else if ((fill.sentAt as Position) < askedAt) unsure.push(key);
@@ -88,19 +92,27 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     return found;
   }
 
+  /** Takes a value that another cache's fill saw at `head`, unless it may have changed since. */
+  offer(key: Key, head: Position, make: () => Value): void {
+    if (this.#changedAt <= head && !this.#values.has(key) && !this.#filling.has(key)) this.#values.set(key, make());
+  }
+
   evict(key: Key): void {
+    this.#changedAt = this.#options.log.position;
     this.#values.delete(key);
     this.#filling.delete(key);
   }
 
   /** `change` must be harmless to a value that already includes it, provided that the later changes follow. */
   patch(key: Key, change: (value: Value) => Value): void {
+    this.#changedAt = this.#options.log.position;
     const value = this.#values.peek(key);
     if (value === undefined) this.#filling.get(key)?.patches.push([key, change]);
     else this.#values.set(key, change(value));
   }
 
   clear(): void {
+    this.#changedAt = this.#options.log.position;
     this.#values.clear();
     this.#filling.clear();
   }
@@ -110,6 +122,8 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     if (fill) return fill;
     if (!this.#gathering || this.#gathering.keys.length === FILL_KEYS) {
       const next: Fill<Key, Value> = { keys: [], patches: [], done: nextTurn().then(() => this.#fill(next)) };
+      // A caller that one fill fails never awaits its others.
+      next.done.catch(() => {});
       this.#gathering = next;
     }
     fill = this.#gathering;
@@ -124,13 +138,16 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     fill.sentAt = this.#options.log.position;
     const unspoiled = (key: Key): boolean => this.#filling.get(key) === fill;
     try {
-      const { head, values } = await this.#options.fetch(fill.keys);
+      const loaded = await this.#options.fetch(fill.keys);
+      const { head, values } = loaded;
       await this.#options.log.reach(head);
       for (const [key, change] of fill.patches) {
         const value = values.get(key);
         if (value !== undefined) values.set(key, change(value));
       }
       for (const [key, value] of values) if (unspoiled(key)) this.#values.set(key, value);
+      if (fill.keys.every(unspoiled)) this.#options.landed?.(loaded);
+      fill.values = values;
       return values;
     } finally {
       for (const key of fill.keys) if (unspoiled(key)) this.#filling.delete(key);

@@ -49,6 +49,8 @@ export class HomeIds {
 
     // A filter that the top of the timeline didn't satisfy wants a rare type, which SQL has an index for.
     const store = this.degraded || (filter && !first) ? undefined : this.engine.timelines;
+    // A viewer who isn't cached is loaded beside the timeline. If that fails, it fails again below.
+    if (!caches.relations.cached(reader)) caches.relations.get(reader).catch(() => {});
     let timeline: Timeline | undefined;
     try {
       timeline = await (first && early?.reader === reader ? early.timeline : store?.fetch(reader, upTo, count));

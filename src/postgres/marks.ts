@@ -2,7 +2,7 @@
 import { type Mark, UNMARKED } from "../core/facts.js";
 import type { Position } from "../core/positions.js";
 import { intArray, only, type Reader, statement } from "./database.js";
-import { type Loaded, loadedFrom } from "./facts.js";
+import { type Loaded, loadedFrom } from "./loaded.js";
 import { HEAD } from "./log.js";
 
 /** A viewer's marks, complete for the posts above `floor`. */
@@ -30,15 +30,25 @@ function markRows(viewer: string, posts: string): string {
     ) marks)`;
 }
 
-const recent = statement<{ head: Position; viewer: number; marks: MarkRow[] }>(`
-  select ${HEAD} head, viewer, ${markRows("viewer", `order by post desc limit ${RECENT_MARKS}`)} marks
-  from unnest($1::int[]) viewer`);
+export interface MarksRow {
+  head: Position;
+  account: number;
+  marks: MarkRow[];
+}
+
+/** SQL for the `marks` of the account in the column `number`. */
+export const RECENT_MARKS_OF_NUMBER = markRows("number", `order by post desc limit ${RECENT_MARKS}`);
+
+export function recentMarksOf({ marks }: MarksRow): Marks {
+  return marks.length === 0 ? NO_MARKS : { byPost: byPost(marks), floor: BigInt(marks[RECENT_MARKS - 1]?.[0] ?? 0) };
+}
+
+const recent = statement<MarksRow>(
+  `select ${HEAD} head, number account, ${RECENT_MARKS_OF_NUMBER} marks from unnest($1::int[]) number`,
+);
 
 export async function loadRecentMarks(reader: Reader, viewers: number[]): Promise<Loaded<number, Marks>> {
-  return loadedFrom(await reader.run(recent, [intArray(viewers)]), ({ viewer, marks }) => {
-    if (marks.length === 0) return [viewer, NO_MARKS];
-    return [viewer, { byPost: byPost(marks), floor: BigInt(marks[RECENT_MARKS - 1]?.[0] ?? 0) }];
-  });
+  return loadedFrom(await reader.run(recent, [intArray(viewers)]), (row) => [row.account, recentMarksOf(row)]);
 }
 
 const ofPosts = statement<{ marks: MarkRow[] }>(`select ${markRows("$1", "where post = any($2::bigint[])")} marks`);

@@ -3,7 +3,7 @@ import type { Position } from "../core/positions.js";
 import type { Run } from "../core/runs.js";
 import type { TypeFilter } from "../core/type-filter.js";
 import { intArray, only, type Reader, type Statement, statement } from "./database.js";
-import { type Loaded, loadedFrom } from "./facts.js";
+import { type Loaded, loadedFrom } from "./loaded.js";
 import { HEAD } from "./log.js";
 
 export interface Scan {

@@ -3,7 +3,7 @@ import type { RankingEvaluation, RankingInput } from "../../contract/ranking-rou
 import type { Position } from "../../core/positions.js";
 import type { Model, Weights } from "../../ranking/scorers.js";
 import { intArray, type Reader, statement } from "../database.js";
-import { type Loaded, loadedFrom } from "../facts.js";
+import { type Loaded, loadedFrom } from "../loaded.js";
 import { HEAD } from "../log.js";
 import { FIND_OR_MAKE_TENANT } from "../tenants.js";
 import { logChange, write } from "../write.js";
