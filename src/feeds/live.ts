@@ -38,7 +38,7 @@ type PostsBySource = Map<number, Position[]>;
 
 const STREAMS_PER_ACCOUNT = 20;
 /** Also how far announcements are coalesced. */
-const POLL_MS = 40;
+const POLL_MS = 25;
 /** Without subscribers, polling only keeps an idle process ahead of the log's pruning. */
 const IDLE_POLL_MS = 1000;
 const JUDGED_AT_ONCE = 20;
@@ -70,8 +70,9 @@ export function startLive(engine: Engine): Live {
   }
 
   async function announceTo({ actor, subscribers }: Audience, ids: Position[], head: Position): Promise<void> {
-    for (let start = 0; start < ids.length; start += JUDGED_AT_ONCE) {
-      const { viewer, entries } = await loadScene(engine, actor, ids.slice(start, start + JUDGED_AT_ONCE));
+    // The newest post nearly always settles it.
+    for (let start = 0, end = 1; start < ids.length; start = end, end += JUDGED_AT_ONCE) {
+      const { viewer, entries } = await loadScene(engine, actor, ids.slice(start, end));
       const newest = viewer && entries.find((entry) => !whyNotHome(viewer, entry));
       if (!newest) continue;
       for (const [subscriber, joined] of subscribers) if (joined < newest.post.id) subscriber.announce(head);
@@ -83,14 +84,14 @@ export function startLive(engine: Engine): Live {
     const announcing: Promise<void>[] = [];
     for (const viewer of (await caches.relations.getMany(audiences.keys())).values()) {
       const ids = postsFor(viewer, posts);
-      const audience = audiences.get(viewer.account);
-      if (audience && ids.length > 0) announcing.push(announceTo(audience, ids, head));
+      const audience = ids && audiences.get(viewer.account);
+      if (audience) announcing.push(announceTo(audience, ids, head));
     }
     await Promise.all(announcing);
   }
 
   async function step(): Promise<number> {
-    if (Date.now() - log.caughtUpAtMs >= (audiences.size > 0 ? POLL_MS : IDLE_POLL_MS)) await log.catchUp();
+    if (audiences.size > 0 || Date.now() - log.caughtUpAtMs >= IDLE_POLL_MS) await log.catchUp();
     const posts = unannounced;
     const accounts = changedAccounts.splice(0);
     unannounced = new Map();
@@ -139,8 +140,14 @@ export function startLive(engine: Engine): Live {
   };
 }
 
-/** Newest first. It walks the shorter of the two. */
-function postsFor({ sources }: Relations, posts: PostsBySource): Position[] {
-  const followed = sources.length < posts.size ? sources : [...posts.keys()].filter((source) => holds(sources, source));
-  return followed.flatMap((source) => posts.get(source) ?? []).sort(newestFirst);
+/** Newest first. It runs for every open stream, so it walks the shorter of the two, and seldom allocates. */
+function postsFor({ sources }: Relations, posts: PostsBySource): Position[] | undefined {
+  let ids: Position[] | undefined;
+  for (const source of sources.length < posts.size ? sources : posts.keys()) {
+    const ofSource = holds(sources, source) ? posts.get(source) : undefined;
+    if (!ofSource) continue;
+    ids ??= [];
+    for (const id of ofSource) ids.push(id);
+  }
+  return ids?.sort(newestFirst);
 }
