@@ -7,6 +7,7 @@ import { deep } from "./deep.js";
 import { embedded } from "./embedded.js";
 import { fanOut } from "./fan-out.js";
 import { firstVisit } from "./first-visit.js";
+import { importing } from "./importing.js";
 import { likes } from "./likes.js";
 import { manyFollows } from "./many-follows.js";
 import { million } from "./million.js";
@@ -37,6 +38,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   "fan-out": fanOut,
   publish: publishing,
   streams,
+  import: importing,
   "death-star": deathStar,
   slashdot,
   embedded,

@@ -38,6 +38,6 @@ export function writeEdgeList(lab: Lab, { follows }: Workload, prefix = ""): str
   return path;
 }
 
-export function importEdgeList(site: Site, path: string): Promise<void> {
-  return site.run(["import", path, "--columns", "follower,followee"]);
+export async function importEdgeList(site: Site, path: string): Promise<void> {
+  await site.run(["import", path, "--columns", "follower,followee"]);
 }

@@ -48,7 +48,7 @@ export interface Site {
   /** `fanline serve` or `fanline worker`, once it is ready. */
   start(args?: string[], settings?: SettingOptions): Promise<Server>;
   /** Runs a command, which must succeed. */
-  run(args: string[]): Promise<void>;
+  run(args: string[]): Promise<{ output: string; peakMegabytes: number }>;
 }
 
 /** Durability and all else is as PostgreSQL ships. */
@@ -68,6 +68,8 @@ const HEAP_PROBE = [
   "--expose-gc",
   "--import=data:text/javascript,process.on('SIGUSR2', () => { gc(); console.log(process.memoryUsage().heapUsed) })",
 ];
+const PEAK_PROBE =
+  "--import=data:text/javascript,process.on('exit', () => console.error('', process.resourceUsage().maxRSS))";
 
 export class Lab {
   readonly #seeded = new Set<string>();
@@ -175,9 +177,14 @@ export class Lab {
       },
       async run(args) {
         const env = environmentOf(settings);
-        const child = spawn(process.execPath, [CLI, ...args], { env, stdio: ["ignore", "ignore", "pipe"] });
-        const [errors, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
+        const child = spawn(process.execPath, [PEAK_PROBE, CLI, ...args], { env, stdio: ["ignore", "pipe", "pipe"] });
+        const [output, errors, [code]] = await Promise.all([
+          text(child.stdout),
+          text(child.stderr),
+          once(child, "exit"),
+        ]);
         if (code !== 0) throw new Error(`fanline ${args.join(" ")} exited with ${code}: ${errors}`);
+        return { output, peakMegabytes: Number(/\d+$/.exec(errors.trim())) / 1024 };
       },
     };
     return site;

@@ -6,6 +6,8 @@ const COLUMNS = {
   p50Ms: "p50 ms",
   p99Ms: "p99 ms",
   worstMs: "Worst ms",
+  readP99Ms: "Reads' p99 ms",
+  writeP99Ms: "Writes' p99 ms",
   kilobytes: "KB each",
   failed: "Failed",
   seconds: "Seconds",
