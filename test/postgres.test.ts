@@ -125,7 +125,7 @@ for (const [name, { available, open }] of Object.entries(engines)) {
     });
 
     test("copies rows in, and survives a bad row or table", async () => {
-      const copy = (target, rows) => database.transaction((sql) => sql.copy(target, rows));
+      const copy = (target, rows) => database.transaction((sql) => sql.copy(target, Buffer.from(rows)));
       const rows = Array.from({ length: 50_000 }, (_, index) => `${1000 + index}\tnote ✓\\t${index}\n`).join("");
       await expect(copy("notes", `bad\trow\n${rows}`)).rejects.toMatchObject({ code: "22P02" });
       await expect(copy("missing", rows)).rejects.toMatchObject({ code: "42P01" });

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
 import { Problem } from "../contract/problems.js";
 import { SetupError } from "../core/settings.js";
@@ -15,9 +14,6 @@ import { addRanking } from "./ranking.js";
 import { addServe } from "./serve.js";
 import { addToken } from "./token.js";
 import { addWorker } from "./worker.js";
-
-// Left to itself, V8 lets the heap grow to four times what is live, which with full caches is over a gigabyte.
-setFlagsFromString("--heap-growing-percent=70");
 
 const program = new Command("fanline").description("A self-hosted feed server.").version(VERSION);
 for (const add of [

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { createFanline } from "../server.js";
 import { settingsIn, withSettings } from "./settings.js";
@@ -9,6 +10,8 @@ export function addServe(program: Command): void {
     .option("--no-worker", "leave fan-out and jobs to other processes")
     .option("--no-migrate", "fail if the schema is out of date")
     .action(async (flags: { worker: boolean; migrate: boolean }) => {
+      // Left to itself, V8 lets the heap grow to four times what is live, which with full caches is over a gigabyte.
+      setFlagsFromString("--heap-growing-percent=80");
       const { url, engine, close } = await createFanline({
         ...settingsIn(flags),
         worker: flags.worker,

@@ -35,7 +35,7 @@ export interface Transaction extends Sql {
   /** Runs several statements that have no parameters. */
   script(text: string): Promise<void>;
   /** Loads rows in COPY's text format into `target`, a table with an optional list of columns. */
-  copy(target: string, rows: string): Promise<void>;
+  copy(target: string, rows: Buffer): Promise<void>;
 }
 
 export interface Database extends Reader, Sql {

@@ -22,13 +22,13 @@ interface CopyConnection extends pg.Connection {
 
 /** Sends the rows with the statement, without waiting to be asked: the embedded engine can't pause for them. */
 class CopyIn extends pg.Query {
-  constructor(target: string, rows: string) {
+  constructor(target: string, rows: Buffer) {
     super("");
     this.submit = (connection) => {
       const copying = connection as CopyConnection;
       copying.stream.cork();
       copying.query(`copy ${target} from stdin`);
-      copying.sendCopyFromChunk(Buffer.from(rows));
+      copying.sendCopyFromChunk(rows);
       copying.endCopyFrom();
       copying.stream.uncork();
     };
@@ -53,7 +53,7 @@ export class Session extends pg.Client {
     });
   }
 
-  copy(target: string, rows: string): Promise<void> {
+  copy(target: string, rows: Buffer): Promise<void> {
     return new Promise((resolve, reject) => {
       this.query(new CopyIn(target, rows).on("end", () => resolve()).on("error", reject));
     });

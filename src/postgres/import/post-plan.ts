@@ -54,8 +54,10 @@ function identify({ tenant }: PlanOptions): string {
       select *, coalesce(known, given, greatest(
           (ms << 20) + ${UPPER_HALF - 1},
           max(given) over whole_moment,
-          (select id from fanline.posts where tenant = ${tenant} and id >= ms << 20 and id < (ms + 1) << 20
-            order by id desc limit 1)
+          case when ms >= (select min(id) >> 20 from fanline.posts where tenant = ${tenant}) then (
+            select id from fanline.posts where tenant = ${tenant} and id >= ms << 20 and id < (ms + 1) << 20
+            order by id desc limit 1
+          ) end
         ) + count(*) filter (where known is null and given is null and not repeated) over moment) as id,
         known is null and given is null and count(*) over whole_moment > 1 as tied
       from found window moment as (partition by ms order by line),
@@ -148,7 +150,8 @@ function order({ tenant, update }: PlanOptions): string {
         case l.link when 'reply' then l.root end as thread,
         case l.link when 'repost' then l.onto end as repost_of,
         case when p.known then 6 else 2 end + coalesce(cardinality(named.targets), 0)
-          + octet_length(concat(s.text, s.media, s.data)) / ${BYTES_PER_COST} as cost,
+          + (coalesce(octet_length(s.text), 0) + coalesce(octet_length(s.media::text), 0)
+            + coalesce(octet_length(s.data::text), 0)) / ${BYTES_PER_COST} as cost,
         case
           when p.verdict = 'missing' and exists (select from work.names where id = s.ref_author and erased offset 0)
             then 'erased'
@@ -164,11 +167,11 @@ function order({ tenant, update }: PlanOptions): string {
           ) then 'exists'
         end as verdict
       from work.post s join work.post_ids p using (line) left join work.linked l using (line)
-      cross join lateral (
-        select case when s.targets is not null then array(
-          select (select number from work.names where id = target) from json_array_elements_text(s.targets) target
-        ) end as targets offset 0
-      ) named
+      left join (
+        select line, array(
+          select (select number from work.names where id = target) from json_array_elements_text(targets) target
+        ) as targets from work.post where targets is not null offset 0
+      ) named using (line)
       left join lateral (
         select * from fanline.posts where ${update} and p.known and tenant = ${tenant} and id = p.id limit 1
       ) old on true

@@ -58,7 +58,7 @@ export async function createStaging(workspace: Workspace): Promise<Staging> {
   let sending: Promise<void> = Promise.resolve();
 
   async function copyAll(batches: Map<StagedTable, Buffer[]>): Promise<void> {
-    for (const [table, parts] of batches) await workspace.copy(table, Buffer.concat(parts).toString());
+    for (const [table, parts] of batches) await workspace.copy(table, Buffer.concat(parts));
   }
 
   function gather(): void {

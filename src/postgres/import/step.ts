@@ -98,7 +98,9 @@ export function chunkWrite({ name, columns, declare = "", body }: ChunkSource): 
 
 /** Sets `gone` to those of these accounts that are erased. */
 export function findErased(accounts: string): string {
-  return `gone := array(select number from fanline.accounts where erased and number = any(${accounts}));`;
+  return /* sql */ `gone := array(
+    select number from fanline.accounts
+    where exists (select from fanline.accounts where erased) and erased and number = any(${accounts}));`;
 }
 
 /** Logs a change that ends in a list, unless the list is empty. */

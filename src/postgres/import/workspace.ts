@@ -13,7 +13,7 @@ export interface Workspace {
   /** Each statement is its own transaction, so that the embedded engine serves requests in between. */
   run(statements: string[]): Promise<void>;
   query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
-  copy(table: string, rows: string): Promise<void>;
+  copy(table: string, rows: Buffer): Promise<void>;
   /** Throws if PostgreSQL has crashed since the import began, which empties unlogged tables. */
   checkIntact(): Promise<void>;
   close(): Promise<void>;
