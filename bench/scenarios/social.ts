@@ -58,9 +58,9 @@ export async function social(lab: Lab, report: Report): Promise<void> {
     () => requestOf("PUT", `/v1/following/${anyNumber()}`, user(anyNumber())),
   ]);
   const next = homePages(workload.readers);
-  async function read(server: Server): ReturnType<typeof measure> {
+  async function read({ server, writes }: { server: Server; writes: boolean }): ReturnType<typeof measure> {
     const rate = lab.sized(WRITES_PER_SECOND);
-    const count = server === lively ? Math.ceil(rate * seconds) : 0;
+    const count = writes ? Math.ceil(rate * seconds) : 0;
     // A write across a block is rightly refused.
     const writing = drive({ url: server.url, count, rate, mayFail: true, next: (index) => writeAt(index)() });
     const [reads, { failed }] = await Promise.all([measure(server, { seconds, next }), writing]);
@@ -69,8 +69,12 @@ export async function social(lab: Lab, report: Report): Promise<void> {
     return reads;
   }
 
-  const contenders = { Plain: plain, Social: lively };
-  for (const server of Object.values(contenders)) await visit(server, workload.readers);
+  const contenders = {
+    Plain: { server: plain, writes: false },
+    "Social, without the writes": { server: lively, writes: false },
+    Social: { server: lively, writes: true },
+  };
+  for (const server of [plain, lively]) await visit(server, workload.readers);
   await inTurns(1, contenders, read);
   const rows = await inTurns(rounds, contenders, read);
   await checkPages(lively, workload.readers);

@@ -159,7 +159,7 @@ export const Post = Type.Object({
 export type PageQuery = Static<typeof PageQuery>;
 export const PageQuery = Exact({
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: LIMITS.pageItems, default: LIMITS.defaultPageItems })),
-  cursor: Type.Optional(Type.String({ minLength: 1, description: "The `nextCursor` of the page before." })),
+  cursor: Type.Optional(Type.String({ description: "The `nextCursor` of the page before." })),
 });
 
 export function List<Item extends TSchema>(

@@ -7,7 +7,7 @@
  */
 import { type Cipher, createCipheriv, hash, hkdfSync, timingSafeEqual } from "node:crypto";
 import { Problem } from "../contract/problems.js";
-import { type Position, packPositions, unpackPositions } from "./positions.js";
+import { type Position, packPositions, unpackPositions, viewOf } from "./positions.js";
 
 /** All that a cursor is bound to: the tenant, the viewer, the feed and its filters. It is signed, and not carried. */
 export type CursorScope = readonly (string | undefined)[];
@@ -62,9 +62,11 @@ function sign({ signing }: Keys, scope: CursorScope, payload: Buffer): Buffer {
 
 /** In counter mode, decrypting is the same as encrypting. */
 function crypt({ blocks }: Keys, iv: Buffer, bytes: Buffer): Buffer {
-  const counters = Buffer.allocUnsafe(BLOCK_BYTES * Math.ceil(bytes.length / BLOCK_BYTES)).fill(iv);
-  for (let at = 0; at < counters.length; at += BLOCK_BYTES) counters.writeInt32BE(counters.readInt32BE(at) ^ at, at);
-  const stream = blocks.update(counters);
-  for (let at = 0; at < bytes.length; at++) counters[at] = (stream[at] as number) ^ (bytes[at] as number);
-  return counters.subarray(0, bytes.length);
+  const buffer = Buffer.allocUnsafe(BLOCK_BYTES * Math.ceil(bytes.length / BLOCK_BYTES)).fill(iv);
+  const words = viewOf(buffer);
+  for (let at = 0; at < buffer.length; at += BLOCK_BYTES) words.setInt32(at, words.getInt32(at) ^ at);
+  const stream = viewOf(blocks.update(buffer));
+  buffer.set(bytes);
+  for (let at = 0; at < bytes.length; at += 4) words.setInt32(at, words.getInt32(at) ^ stream.getInt32(at));
+  return buffer.subarray(0, bytes.length);
 }

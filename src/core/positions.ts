@@ -53,6 +53,6 @@ export function unpackPositions(packed: Buffer): Position[] {
   return positions;
 }
 
-function viewOf(buffer: Buffer): DataView {
+export function viewOf(buffer: Buffer): DataView {
   return new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
 }
