@@ -45,12 +45,18 @@ test("reactions can be listed by kind, and one that is taken back leaves no coun
     [a, "like"],
     [b, "like"],
     [b, "rare"],
+    [a, "wow"],
   ])
     await who.put(`/v1/posts/${id}/reactions/${kind}`);
   expect(await a.walk(`/v1/posts/${id}/reactions`, { kind: "rare" })).toMatchObject([
     { id: "b", reactions: ["like", "rare"] },
   ]);
+  expect(await a.walk(`/v1/posts/${id}/reactions`, { kind: "like", limit: 1 })).toMatchObject([
+    { id: "a", reactions: ["like", "wow"] },
+    { id: "b" },
+  ]);
 
+  await a.delete(`/v1/posts/${id}/reactions/wow`);
   await b.delete(`/v1/posts/${id}/reactions/rare`);
   const counters = await server.engine.database.query("select counter from fanline.post_counts where post = $1", [id]);
   expect(counters).toEqual([{ counter: "like" }]);

@@ -151,6 +151,18 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       expect(await feedOf(c, "/v1/accounts/b/posts")).toBe("");
     });
 
+    test("exact: an author who was loaded with a post is not kept after being erased", async () => {
+      await publish(b, "1");
+      const load = holdQuery(engine.database, "after", /from fanline\.posts where tenant = wanted/);
+      const racing = feedOf(a);
+      await load.reached;
+      await root.tenant(tenant).delete("/v1/accounts/b");
+      await engine.log.catchUp();
+      await load.release();
+      await racing;
+      expect(await feedOf(a)).toBe("");
+    });
+
     test("exact: a source's list that was loaded before a post gains it", async () => {
       const load = holdQuery(engine.database, "after", /wanted source/);
       const racing = feedOf(a, "/v1/accounts/b/posts");

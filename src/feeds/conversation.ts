@@ -71,22 +71,19 @@ export async function listReactors(
   query: PageQuery & { kind?: string },
 ): Promise<ListPage<Reactor>> {
   const post = await requireSubject(engine, caller, id);
+  const { kind } = query;
   const viewer = caller.account && (await engine.caches.relations.get(caller.account.number));
   return listPage(
     engine,
     {
-      scope: scopeOf(caller, "reactions", id, query.kind),
-      rows: lists.reactors,
-      of: [caller.tenant.number, post.id],
+      scope: scopeOf(caller, "reactions", id, kind),
+      rows: kind === undefined ? lists.reactors : lists.reactorsOfKind,
+      of: [caller.tenant.number, post.id, ...(kind === undefined ? [] : [kind])],
       async select(rows) {
-        const wanted = rows.filter(
-          ({ account, kinds }) =>
-            !isBlocked(viewer, account) && (query.kind === undefined || kinds.includes(query.kind)),
-        );
-        const accounts = await listedAccounts(engine, caller, post.author, wanted);
-        return rows.map((row) => {
-          const listed = accounts[wanted.indexOf(row)];
-          return listed && { ...listed, reactions: row.kinds };
+        const accounts = await listedAccounts(engine, caller, post.author, rows);
+        return rows.map(({ account, kinds }, index) => {
+          const listed = isBlocked(viewer, account) ? undefined : accounts[index];
+          return listed && { ...listed, reactions: kinds };
         });
       },
     },

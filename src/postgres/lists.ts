@@ -47,6 +47,14 @@ export const reactors = statement<AccountRow & { kinds: string[] }>(`
   where tenant = $1 and post = $2 and account > coalesce($3::int, 0)
   group by account order by account limit $5`);
 
+/** The row comparison leaves the planner no choice but the index by kind. */
+export const reactorsOfKind = statement<AccountRow & { kinds: string[] }>(`
+  select ${placeOf("account", "$5")}, account,
+    (select json_agg(kind order by kind) from fanline.reactions where account = r.account and post = r.post) kinds
+  from fanline.reactions r
+  where tenant = $1 and post = $2 and (kind, account) > ($3, coalesce($4::int, 0)) and kind <= $3
+  order by kind, account limit $6`);
+
 function oldestPosts(posts: string): Statement<PostRow> {
   return statement(`
     select ${placeOf("id", "$4")}, id post from (${posts}) p

@@ -53,6 +53,7 @@ export const MUTATIONS = [
   fanOut("stretch joins the ceiling", "stretch.groups[0].previous <= from", "true", "race-steps"),
   fanOut("a source follows itself", "followers.push(source);", ";", "model"),
   fills("spoiled fills", "this.#filling.get(key) === fill", "true", "race-steps"),
+  fills("offers that may be stale", "this.#changedAt <= head", "true", "race-steps"),
   fills("changes replayed over fills", "of fill.patches", "of []", "race-steps"),
   fills("fills wait for the log", "await this.#options.log.reach(head);", "", "race-steps"),
   follower("reset behind a pruned log", "(groups[0]?.previous ?? head) !== this.position", "false", "race-steps"),

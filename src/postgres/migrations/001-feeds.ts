@@ -163,6 +163,7 @@ create table fanline.reactions (
   primary key (account, post, kind)
 );
 create index reactions_by_post on fanline.reactions (tenant, post, account) where tenant is not null;
+create index reactions_by_kind on fanline.reactions (tenant, post, kind, account) where tenant is not null;
 
 -- A counter is a reaction's kind, ':replies' (direct ones) or ':reposts'.
 create table fanline.post_counts (
