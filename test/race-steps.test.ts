@@ -168,6 +168,7 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       const racing = feedOf(a, "/v1/accounts/b/posts");
       await load.reached;
       await publish(b, "1");
+      await engine.log.catchUp();
       await load.release();
       await racing;
       expect(await feedOf(a, "/v1/accounts/b/posts")).toBe("1 0");

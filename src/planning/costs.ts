@@ -12,7 +12,8 @@ export const COSTS = {
   fetchMicroseconds: 15,
   /** Writes a second that one primary commits, through the log's lock. */
   primaryWritesPerSecond: 20_000,
-  /** Redis's memory for one id, and for an empty timeline. */
-  idBytes: 10.6,
+  /** Redis's memory for an empty timeline, and for one slot of its ring, as the allocator rounds them up. */
   timelineBytes: 290,
+  slotBytes: 8.9,
+  slotsPerId: 1.2,
 };

@@ -60,7 +60,7 @@ export function plan({ histogram, readers }: Population, input: PlanInput, setti
     thresholds,
     current: settings.pullThreshold,
     recommended: recommend(thresholds, settings.pullThreshold),
-    fullRedisBytes: Math.round(active * accounts * timelineBytes(fullIds)),
+    fullRedisBytes: Math.round(active * accounts * timelineBytes(model, fullIds)),
     primary: {
       peakWritesPerSecond: accounts * accountWritesPerSecond,
       limitWritesPerSecond: COSTS.primaryWritesPerSecond,
@@ -85,8 +85,9 @@ function totalsOf(histogram: Histogram): { accounts: number; follows: number; la
   return totals;
 }
 
-function timelineBytes(ids: number): number {
-  return COSTS.timelineBytes + COSTS.idBytes * ids;
+/** A ring that is not yet full has room to grow. */
+function timelineBytes({ fullIds }: Model, ids: number): number {
+  return COSTS.timelineBytes + COSTS.slotBytes * Math.min(fullIds, COSTS.slotsPerId * ids);
 }
 
 /** A timeline is built from as much history as it then has time to grow, and only pushed posts make it grow. */
@@ -133,7 +134,7 @@ function planThreshold(model: Model, threshold: number, readers: Readers | undef
   const averageIds = readers?.count
     ? readers.ids / readers.count
     : timelineIds(model, perAccount(pushed.follows + pulled.follows) + 1, perAccount(pushed.follows + pushed.accounts));
-  const redisBytes = Math.round(active * accounts * timelineBytes(averageIds));
+  const redisBytes = Math.round(active * accounts * timelineBytes(model, averageIds));
 
   const followerMicroseconds = COSTS.followerMicroseconds + active * COSTS.deliveryMicroseconds;
   const pageMicroseconds = COSTS.pageMicroseconds + pulledListsPerRead * COSTS.pulledListMicroseconds;

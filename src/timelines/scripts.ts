@@ -90,11 +90,10 @@ export const INSTALL = script(/* lua */ `${PRELUDE}${REWRITE}
 
 /** ARGV: the fields epoch, version and upTo; the entries that are to replace the floor; the cap. */
 export const EXTEND = script(/* lua */ `${PRELUDE}${REWRITE}
-  local key, cap = KEYS[2], tonumber(ARGV[3])
+  local key, cap = KEYS[2], ARGV[3]
   local epoch, version, upTo = struct.unpack('c8c8c8', ARGV[1])
   local header, slots, written = open(key)
   if not header or field(bucket, EPOCH) ~= epoch or field(header, VERSION) ~= version then return end
-  if math.min(slots, written) > cap then return end
   local entries = read(key, slots, math.max(0, written - slots), written)
   if field(entries, 1) == upTo then rewrite(key, header, ARGV[2] .. sub(entries, 9), cap) end
 `);

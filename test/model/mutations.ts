@@ -20,6 +20,7 @@ const inFile =
 const router = inFile("http/router.js");
 const homeIds = inFile("feeds/home-ids.js");
 const scripts = inFile("timelines/scripts.js", "postgres+redis");
+const redisStore = inFile("timelines/redis-store.js", "postgres+redis");
 const memory = inFile("timelines/memory-store.js", "embedded");
 const fanOut = inFile("jobs/fan-out.js");
 const fills = inFile("cache/read-through.js");
@@ -36,7 +37,7 @@ export const MUTATIONS = [
   homeIds("seen", "timeline.seen > log.position", "false", "race-steps"),
   homeIds("backlog beyond memory", "delivered >= this.engine.caches.recent.floor", "true", "race-steps"),
 
-  scripts("a full ring's floor in Redis", "oldest = math.max(0, written - slots)", "oldest = 0", "model", "race"),
+  redisStore("floor in Redis", "ids.pop()", "0n", "model", "race"),
   scripts("generation in Redis", "field(header, GENERATION) == field(bucket, BUCKET_GENERATION)", "true", "race-steps"),
   scripts("ceiling compare-and-set in Redis", "field(bucket, CEILING) ~= from", "false", "race-steps"),
   scripts("install behind the ceiling in Redis", "if above(ceiling, built) then", "if false then", "race-steps"),
