@@ -1,15 +1,18 @@
-/** What each operation costs. All that the planner knows of hardware is here; `npm run bench` measures it. */
+/**
+ * What each operation costs, in round figures from the machine in docs/performance.md. All that the planner knows of
+ * hardware is here.
+ */
 export const COSTS = {
-  /** CPU for a warm first page that merges no pulled list, in the API process and Redis together. */
-  pageMicroseconds: 100,
-  /** What each pulled list that is merged adds to it. */
-  pulledListMicroseconds: 1.5,
+  /** CPU for a warm first page that merges no pulled list, in the API process, PostgreSQL and Redis together. */
+  pageMicroseconds: 70,
+  /** What each pulled account that the reader follows adds to it. */
+  pulledListMicroseconds: 1,
   /** CPU to find and address one follower of a pushed post, whether or not it has a timeline. */
-  followerMicroseconds: 1,
-  /** Redis's CPU to write one id to a timeline. */
-  deliveryMicroseconds: 2,
+  followerMicroseconds: 0.5,
+  /** Redis's CPU to write one id to a timeline, with no backlog to gather it with others. */
+  deliveryMicroseconds: 4,
   /** Redis's CPU for one page. */
-  fetchMicroseconds: 15,
+  fetchMicroseconds: 9,
   /** Writes a second that one primary commits, through the log's lock. */
   primaryWritesPerSecond: 20_000,
   /** Redis's memory for an empty timeline, and for one slot of its ring, as the allocator rounds them up. */

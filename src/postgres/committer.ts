@@ -22,7 +22,7 @@ const GROUP_CHARACTERS = 4_000_000;
 const WAITING_CHARACTERS = 128_000_000;
 const SATURATED = 0.8;
 const WORTHWHILE_WRITES = 32;
-const GATHER_MS = 10;
+const GATHER_MS = 15;
 
 export function createCommitter(database: Reader): Commit {
   const queues = new Map<Write<never, unknown>, Waiting[]>();
