@@ -45,9 +45,9 @@ interface Run extends Storage {
   planning: PlanOptions;
 }
 
-const CHUNK_MS = 85;
+const CHUNK_MS = 60;
 const LEAST_CHUNK_COST = 200;
-const MOST_CHUNK_COST = 20_000;
+const MOST_CHUNK_COST = 10_000;
 const PLANS_PER_STEP = 12;
 const FIRST_REPLAN_PAUSE_MS = 20;
 const ANALYZE_FROM_ROWS = 10_000;
