@@ -68,6 +68,12 @@ test.each([1, 7, 1000, 1e6, 1e10])("the Pareto model of %d accounts has that man
   expect(result.thresholds[0].pulledAccounts).toBe(accounts < 200 ? 0 : Math.round(accounts * (5 / 100) ** 1.1));
 });
 
+test("no plan has more Redis shards than timelines can spread over", () => {
+  const shardsFor = (accounts) =>
+    plan({ histogram: [[100, accounts]] }, { thresholds: [1000] }, settings).thresholds[0].redisShards;
+  expect([1e7, 1e9].map(shardsFor)).toEqual([5, 64]);
+});
+
 test("the recommendation avoids a long burst, and changes the setting only for a real saving", () => {
   const population = {
     histogram: [

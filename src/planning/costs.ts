@@ -10,7 +10,7 @@ export const COSTS = {
   /** CPU to find and address one follower of a pushed post, whether or not it has a timeline. */
   followerMicroseconds: 0.5,
   /** Redis's CPU to write one id to a timeline, with no backlog to gather it with others. */
-  deliveryMicroseconds: 4,
+  deliveryMicroseconds: 2,
   /** Redis's CPU for one page. */
   fetchMicroseconds: 9,
   /** Writes a second that one primary commits, through the log's lock. */

@@ -1,7 +1,7 @@
 /** What each pull threshold would cost on a population. Every account is taken to post and read at the average rate. */
 import type { Plan, PlanInput, ThresholdPlan, Workload } from "../contract/plan-routes.js";
 import type { Settings } from "../core/settings.js";
-import { BUILD_IDS } from "../timelines/store.js";
+import { BUCKETS, BUILD_IDS } from "../timelines/store.js";
 import { COSTS } from "./costs.js";
 import type { Histogram, Population } from "./population.js";
 
@@ -153,7 +153,7 @@ function planThreshold(model: Model, threshold: number, readers: Readers | undef
       ? { median: quantile(readers, 0.5), p99: quantile(readers, 0.99), max: quantile(readers, 1) }
       : null,
     redisBytes,
-    redisShards: Math.ceil(Math.max(1, redisBytes / SHARD_BYTES, redisCores / SHARD_CORES)),
+    redisShards: Math.min(BUCKETS, Math.ceil(Math.max(1, redisBytes / SHARD_BYTES, redisCores / SHARD_CORES))),
     peakCores: atPeak(addressedPerDay * followerMicroseconds + pagesPerDay * pageMicroseconds) / 1e6,
   };
 }
