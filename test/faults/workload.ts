@@ -20,8 +20,8 @@ export const SETTINGS = { pullThreshold: 10, pullPostsPerHour: 1_000_000, timeli
 const READER_BUCKETS = 4;
 const WRITERS = 4;
 const WALKERS = 4;
-/** Leaves some clients free while a frozen process holds the rest. */
-const REQUESTS_PER_PROCESS = 5;
+/** Leaves a writer and a walker free while a frozen process holds the others, whichever those are. */
+const REQUESTS_PER_PROCESS = Math.min(WRITERS, WALKERS) - 1;
 const PAUSE_MS = 15;
 const RETRY_MS = 40;
 
@@ -186,9 +186,9 @@ export class Workload {
 
   /** Undefined after a 503 or a broken connection. */
   async #send(actor: string | undefined, method: string, path: string, body?: unknown) {
-    const all = [...this.servers.keys()];
-    const free = all.filter((index) => (this.#busy.get(index) ?? 0) < REQUESTS_PER_PROCESS);
-    const index = this.random.pick(free.length > 0 ? free : all);
+    const free = () => [...this.servers.keys()].filter((index) => (this.#busy.get(index) ?? 0) < REQUESTS_PER_PROCESS);
+    while (free().length === 0) await sleep(1);
+    const index = this.random.pick(free());
     const api = this.servers[index].api.tenant(this.tenant);
     this.#busy.set(index, (this.#busy.get(index) ?? 0) + 1);
     const answer = await (actor ? api.as(actor) : api).send(method, path, body).catch(() => undefined);
