@@ -1,4 +1,6 @@
+import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { WRITES } from "../dist/postgres/writes.js";
 import { Api, createDeployment } from "./support/fanline.js";
 import { holdScans } from "./support/locks.js";
 import { freePort, hasPostgres } from "./support/servers.js";
@@ -25,6 +27,51 @@ test("/readyz is 503 while starting, and /healthz is 200", async () => {
     [503, 200],
     [200, 200],
   ]);
+});
+
+const LOOKS = [["export"], ["check"], ["jobs"], ["plan"], ["ranking", "evaluate"]];
+const DRY_RUN = [["import", "-", "--dry-run"], { input: "id\nada\n" }];
+const refusedWith = (text) => ({ code: 1, stdout: "", stderr: expect.stringContaining(text) });
+
+test("commands that need data refuse a folder that has none, and leave it empty", async () => {
+  const { run, settings } = stopping(await createDeployment("embedded", { serverKey: undefined }));
+  for (const args of LOOKS)
+    expect(await run(args)).toMatchObject(refusedWith(`no Fanline data in ${settings.dataDir}.`));
+  expect(readdirSync(settings.dataDir)).toEqual([]);
+
+  expect(await run(...DRY_RUN)).toMatchObject({ code: 0, stdout: expect.stringContaining("1") });
+  expect(await run(["export"])).toMatchObject({ code: 0, stdout: "" });
+});
+
+test("token says when it has made a key", async () => {
+  const { run } = stopping(await createDeployment("embedded", { serverKey: undefined }));
+  expect(await run(["token", "ada"])).toMatchObject({ code: 0, stderr: expect.stringContaining("new server key") });
+  expect(await run(["token", "ada"])).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("migrate does not vouch for a folder that a server holds", async () => {
+  const { run, start } = stopping(await createDeployment("embedded"));
+  const { url } = await start();
+  expect(await run(["migrate"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(`Nothing was done: the server at ${url} holds`),
+  });
+});
+
+test.skipIf(!hasPostgres)("a dry run may create a schema, but only migrate and a real import upgrade one", async () => {
+  const { run, start } = stopping(await createDeployment("postgres"));
+  const refused = refusedWith("Run `fanline migrate`");
+  expect(await run(["check"])).toMatchObject(refused);
+  expect(await run(...DRY_RUN)).toMatchObject({ code: 0 });
+  const { database } = (await start({ worker: false, migrate: false })).engine;
+  const age = () => database.query(`drop function fanline.${WRITES[0].name}`);
+
+  await age();
+  for (const args of LOOKS) expect(await run(args)).toMatchObject(refused);
+  expect(await run(...DRY_RUN)).toMatchObject(refused);
+  expect(await run(["migrate"])).toMatchObject({ code: 0, stdout: "The schema is up to date.\n" });
+  await age();
+  expect(await run(["import", "-"], DRY_RUN[1])).toMatchObject({ code: 0 });
 });
 
 describe.skipIf(!hasPostgres)("on SIGTERM", () => {

@@ -123,3 +123,19 @@ test("the command plans alike from a file and from the database, and refuses bad
     [1, "fanline: Give only one of an edge list, --histogram and --accounts.\n"],
   ]);
 });
+
+test("the command's settings apply in place of a running server's, which otherwise stand", async () => {
+  const deployment = stopping(await createDeployment("embedded"));
+  const { api, url } = await deployment.start({ worker: false, pullThreshold: 7 });
+  await fetch(`${url}/v1/admin/import`, { method: "POST", headers: api.headers, body: EDGES });
+  const flags = ["--timeline-length", "50", "--pull-threshold", "0", "--json"];
+  const plans = await Promise.all([
+    run(["-", ...flags], EDGES),
+    deployment.run(["plan", ...flags]),
+    deployment.run(["plan", "--json"]),
+  ]);
+  const [fromFile, fromServer, plain] = plans.map(({ stdout }) => JSON.parse(stdout));
+
+  expect(fromServer).toEqual(fromFile);
+  expect([fromServer.current, plain.current]).toEqual([0, 7]);
+});

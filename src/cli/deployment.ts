@@ -1,7 +1,9 @@
-import { resolveSettings } from "../core/settings.js";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { resolveSettings, type Settings, SetupError } from "../core/settings.js";
 import type { Engine } from "../engine.js";
-import { runningServer } from "../postgres/embedded/data-folder.js";
-import { createFanline, withServerKey } from "../server.js";
+import { CLUSTER, runningServer } from "../postgres/embedded/data-folder.js";
+import { createFanline, createLogger, openDatabase, withServerKey } from "../server.js";
 import { settingsIn } from "./settings.js";
 
 export interface Deployment {
@@ -12,23 +14,47 @@ export interface Deployment {
 }
 
 /**
+ * What a command may do to the schema: nothing, create it where there is none, or also upgrade it. An upgrade can't be
+ * undone, and older versions refuse the result, so it must never be the side effect of a look.
+ */
+type SchemaRight = "none" | "create" | "upgrade";
+
+/**
  * Gives a command an API to work through: the server that holds the embedded data folder if there is one, and
  * otherwise one of the command's own, on loopback, for as long as it takes.
  */
 export async function withDeployment<Result>(
   flags: object,
   work: (deployment: Deployment) => Promise<Result>,
+  right: SchemaRight = "none",
 ): Promise<Result> {
   const given = settingsIn(flags);
-  const settings = await withServerKey(resolveSettings(given, process.env));
-  const url = settings.databaseUrl ? undefined : await runningServer(settings.dataDir);
-  if (url) return work({ url, serverKey: settings.serverKey[0] as string });
+  const settings = resolveSettings(given, process.env);
+  const { databaseUrl, dataDir } = settings;
+  if (right === "none" && !databaseUrl && (await isBlank(settings))) {
+    throw new SetupError(
+      `There is no Fanline data in ${resolve(dataDir)}. Set FANLINE_DATA_DIR or FANLINE_DATABASE_URL to where it is.`,
+    );
+  }
+  const url = databaseUrl ? undefined : await runningServer(dataDir);
+  if (url) return work({ url, serverKey: (await withServerKey(settings)).serverKey[0] as string });
 
+  const migrate = right === "upgrade" || (right === "create" && (await isBlank(settings)));
   const logLevel = settings.logLevel === "info" ? "warn" : settings.logLevel;
-  const own = await createFanline({ ...given, host: "127.0.0.1", port: 0, worker: false, logLevel });
+  const own = await createFanline({ ...given, host: "127.0.0.1", port: 0, worker: false, migrate, logLevel });
   try {
     return await work(own);
   } finally {
     await own.close();
   }
+}
+
+/** Whether Fanline has never stored anything here. Asking creates nothing. */
+async function isBlank(settings: Settings): Promise<boolean> {
+  if (!settings.databaseUrl) return !existsSync(join(settings.dataDir, CLUSTER));
+  const database = await openDatabase(settings, createLogger(settings));
+  const tables = await database
+    .query("select from pg_tables where schemaname = 'fanline' and tablename = 'migrations'")
+    .finally(database.close);
+  return tables.length === 0;
 }

@@ -1,13 +1,14 @@
-import { createReadStream, existsSync, fstatSync, type Stats, statSync } from "node:fs";
-import { addAbortSignal } from "node:stream";
+import { existsSync, statSync } from "node:fs";
 import type { Command } from "commander";
-import { DATE_ORDERS, RECORD_KINDS } from "../contract/records.js";
+import { DATE_ORDERS, type ImportCounts, RECORD_KINDS } from "../contract/records.js";
 import { ImportQuery } from "../contract/transfer-routes.js";
-import { checker, invalid } from "../contract/validate.js";
+import { invalid } from "../contract/validate.js";
 import type { File } from "../transfer/bundle.js";
 import { importFiles } from "../transfer/import.js";
-import { withDeployment } from "./deployment.js";
+import { type Deployment, withDeployment } from "./deployment.js";
+import { flagsOf, withTableFlags } from "./flags.js";
 import { createReport, type Report } from "./import-report.js";
+import { bytesAt, STANDARD_INPUT, statOf } from "./input.js";
 import { withSettings } from "./settings.js";
 import { closeOnSignal } from "./signals.js";
 import { importThrough } from "./transfer-client.js";
@@ -17,22 +18,6 @@ interface Flags {
   dryRun?: boolean;
   failed?: string;
   json?: boolean;
-}
-
-const STANDARD_INPUT = "-";
-const checkOptions = checker(ImportQuery, "the command", { fromStrings: true });
-
-function unreadable(path: string, error: unknown): Error {
-  const { code, message } = error as NodeJS.ErrnoException;
-  return invalid(`Can't read ${path}: ${code === "ENOENT" ? "there is no such file" : message}.`);
-}
-
-function statOf(path: string): Stats {
-  try {
-    return path === STANDARD_INPUT ? fstatSync(process.stdin.fd) : statSync(path);
-  } catch (error) {
-    throw unreadable(path, error);
-  }
 }
 
 /** Refuses what can't work before anything is started, and gives the size of the input, or 0 for a pipe. */
@@ -48,17 +33,10 @@ function measure(paths: string[], failed: string | undefined): number {
 function filesAt(paths: string[], totalBytes: number, report: Report, signal: AbortSignal): File[] {
   let bytesRead = 0;
   async function* read(path: string): AsyncGenerator<Buffer> {
-    try {
-      for await (const chunk of addAbortSignal(
-        signal,
-        path === STANDARD_INPUT ? process.stdin : createReadStream(path),
-      )) {
-        bytesRead += chunk.length;
-        report.showReading(bytesRead, totalBytes);
-        yield chunk;
-      }
-    } catch (error) {
-      throw unreadable(path, error);
+    for await (const chunk of bytesAt(path, signal)) {
+      bytesRead += chunk.length;
+      report.showReading(bytesRead, totalBytes);
+      yield chunk;
     }
   }
   return paths.map((path) => ({ name: path === STANDARD_INPUT ? "stdin" : path, bytes: read(path) }));
@@ -67,22 +45,22 @@ function filesAt(paths: string[], totalBytes: number, report: Report, signal: Ab
 async function runImport(given: string[], flags: Flags): Promise<void> {
   if (given.length === 0 && process.stdin.isTTY) throw invalid("Name a file to import, or - for standard input.");
   const paths = given.length > 0 ? given : [STANDARD_INPUT];
-  const options = checkOptions(
-    Object.fromEntries(Object.entries(flags).filter(([name]) => name in ImportQuery.properties)),
-  );
+  const options = flagsOf(ImportQuery, flags);
   const totalBytes = measure(paths, flags.failed);
   const stopping = new AbortController();
   const { signal } = stopping;
   closeOnSignal(async () => stopping.abort());
 
   const report = createReport(flags);
+  function importInto(deployment: Deployment): Promise<ImportCounts> {
+    const { engine } = deployment;
+    const files = filesAt(paths, totalBytes, report, signal);
+    const all = { ...options, ...report.listeners, tenant: flags.tenant, signal };
+    return engine ? importFiles(engine, files, all) : importThrough(deployment, files, all);
+  }
+
   try {
-    const counts = await withDeployment(flags, (deployment) => {
-      const { engine } = deployment;
-      const files = filesAt(paths, totalBytes, report, signal);
-      const all = { ...options, ...report.listeners, tenant: flags.tenant, signal };
-      return engine ? importFiles(engine, files, all) : importThrough(deployment, files, all);
-    });
+    const counts = await withDeployment(flags, importInto, flags.dryRun ? "create" : "upgrade");
     report.showCounts(counts);
     if (counts.failed > 0) process.exitCode = 1;
   } catch (error) {
@@ -95,8 +73,7 @@ async function runImport(given: string[], flags: Flags): Promise<void> {
 }
 
 export function addImport(program: Command): void {
-  const joined = (value: string, earlier?: string): string => (earlier ? `${earlier},${value}` : value);
-  withSettings(program.command("import"))
+  const command = withSettings(program.command("import"))
     .description("import JSON Lines or tables, gzipped or not")
     .argument("[files...]", "the files; - is standard input")
     .option("--tenant <tenant>", "the tenant to import into")
@@ -104,14 +81,9 @@ export function addImport(program: Command): void {
     .option("--update", 'overwrite posts and accounts, and honour "deleted": true')
     .option("--private", "create accounts that are only named as private")
     .option("--failed <file>", "write the failed rows there, as JSON Lines")
-    .option("--json", "print {imported, skipped, failed}")
-    .optionsGroup("Reading tables:")
-    .option("--columns <list>", "the columns of a table with no header, such as follower,followee")
-    .option("--map <column=field>", "rename a column, or with column= leave it out; can be repeated", joined)
+    .option("--json", "print {imported, skipped, failed}");
+  withTableFlags(command)
     .option("--record <kind>", `the kind of record, where the file doesn't say: ${RECORD_KINDS.join(", ")}`)
-    .option("--separator <character>", "what separates cells: a character, tab or space")
-    .option("--format <format>", "tab-separated, with plain backslashes (tsv) or PostgreSQL's escapes (copy)")
     .option("--date-order <order>", `how to read a date such as 03/04/2024: ${DATE_ORDERS.join(", ")}`)
-    .option("--skip <lines>", "leave out this many lines at the top")
     .action(runImport);
 }

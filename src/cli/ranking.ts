@@ -6,6 +6,7 @@ import {
   rankingRoutes,
 } from "../contract/ranking-routes.js";
 import type { Part, Route } from "../contract/route.js";
+import { DEFAULT_TENANT } from "../core/tokens.js";
 import { callRoute } from "./call-route.js";
 import { withDeployment } from "./deployment.js";
 import { withSettings } from "./settings.js";
@@ -26,7 +27,7 @@ export function addRanking(program: Command): void {
   ): void {
     withSettings(ranking.command(name))
       .description(description)
-      .option("--tenant <tenant>", "whose history to use", "default")
+      .option("--tenant <tenant>", "whose history to use", DEFAULT_TENANT)
       .option("--json", "print the result as JSON")
       .action(async (flags: Flags) => {
         const result = await withDeployment(flags, (deployment) =>

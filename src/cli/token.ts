@@ -1,13 +1,13 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import { adminRoutes } from "../contract/admin-routes.js";
 import { SCOPES } from "../contract/schemas.js";
-import { checker } from "../contract/validate.js";
 import { resolveSettings } from "../core/settings.js";
 import { DEFAULT_TOKEN_SECONDS, signToken } from "../core/tokens.js";
 import { withServerKey } from "../server.js";
+import { flagsOf } from "./flags.js";
 import { settingsIn, withSettings } from "./settings.js";
-
-const checkRequest = checker(adminRoutes.createToken.body, "the command", { fromStrings: true });
 
 export function addToken(program: Command): void {
   withSettings(program.command("token"))
@@ -17,12 +17,14 @@ export function addToken(program: Command): void {
     .option("--scopes <list>", `a comma list of ${SCOPES.join(", ")} (default: all but profile)`)
     .option("--expires-in <seconds>", `how long it lasts (default: ${DEFAULT_TOKEN_SECONDS})`)
     .action(async (account: string, flags: { tenant?: string; scopes?: string; expiresIn?: string }) => {
-      const request = checkRequest({
-        account,
-        expiresIn: flags.expiresIn,
-        scopes: flags.scopes?.split(",").filter(Boolean),
-      });
-      const { serverKey } = await withServerKey(resolveSettings(settingsIn(flags), process.env));
+      const scopes = flags.scopes?.split(",").filter(Boolean);
+      const request = flagsOf(adminRoutes.createToken.body, { ...flags, account, scopes });
+      const settings = resolveSettings(settingsIn(flags), process.env);
+      const keyPath = resolve(settings.dataDir, "server-key");
+      const isNewKey = settings.serverKey.length === 0 && !existsSync(keyPath);
+      const { serverKey } = await withServerKey(settings);
+      if (isNewKey)
+        console.error(`Made a new server key, ${keyPath}. Only a server on that folder will take this token.`);
       console.log(signToken(serverKey[0] as string, { ...request, tenant: flags.tenant }).token);
     });
 }

@@ -1,57 +1,12 @@
-/** Import and export through a running server. `fetch` would give up on a long import, and buffer what it sends. */
-import { once } from "node:events";
-import { type IncomingMessage, request } from "node:http";
-import { Readable } from "node:stream";
-import { json } from "node:stream/consumers";
-import { Problem, type ProblemCode } from "../contract/problems.js";
+/** Import and export through a running server. */
+import { Problem } from "../contract/problems.js";
 import type { ImportCounts, ReadOptions } from "../contract/records.js";
-import type { Route } from "../contract/route.js";
-import type { ProblemBody } from "../contract/schemas.js";
-import { type ImportEvent, JSON_LINES, transferRoutes } from "../contract/transfer-routes.js";
+import { type ImportEvent, transferRoutes } from "../contract/transfer-routes.js";
 import { bundle, type File } from "../transfer/bundle.js";
 import type { ExportOptions } from "../transfer/export.js";
 import type { ImportOptions } from "../transfer/import.js";
+import { problemFrom, streamRoute } from "./call-route.js";
 import type { Deployment } from "./deployment.js";
-
-interface Call {
-  tenant: string | undefined;
-  query: object;
-  body?: AsyncIterable<string>;
-  signal?: AbortSignal;
-}
-
-function problemFrom({ code, detail }: ProblemBody): Problem {
-  return new Problem(code as ProblemCode, detail);
-}
-
-/** Yields the answer's text. */
-async function* call({ url, serverKey }: Deployment, route: Route, given: Call): AsyncGenerator<string> {
-  const query = Object.entries(given.query).filter(([, value]) => value !== undefined);
-  const outgoing = request(`${url}${route.path}?${new URLSearchParams(query)}`, {
-    method: route.method,
-    signal: given.signal,
-    headers: {
-      authorization: `Bearer ${serverKey}`,
-      "content-type": JSON_LINES,
-      "fanline-tenant": encodeURIComponent(given.tenant ?? "default"),
-    },
-  });
-  // Errors before the answer reject the wait for it, and later ones also break the answer.
-  outgoing.on("error", () => {});
-  const body = Readable.from(given.body ?? []).on("error", (error) => outgoing.destroy(error));
-  body.pipe(outgoing);
-  try {
-    const [answer] = (await once(outgoing, "response")) as [IncomingMessage];
-    if (answer.statusCode !== 200) throw problemFrom((await json(answer)) as ProblemBody);
-    yield* answer.setEncoding("utf8");
-  } catch (error) {
-    if (error instanceof Problem || given.signal?.aborted) throw error;
-    throw new Problem("unavailable", `The connection to the server at ${url} broke: ${(error as Error).message}.`);
-  } finally {
-    body.destroy();
-    outgoing.destroy();
-  }
-}
 
 export async function importThrough(
   deployment: Deployment,
@@ -60,7 +15,7 @@ export async function importThrough(
 ): Promise<ImportCounts> {
   const query = { ...options, bundle: true, events: true };
   let partial = "";
-  for await (const text of call(deployment, transferRoutes.importRecords, {
+  for await (const text of streamRoute(deployment, transferRoutes.importRecords, {
     tenant,
     query,
     body: bundle(files),
@@ -81,5 +36,5 @@ export async function importThrough(
 }
 
 export function exportThrough(deployment: Deployment, { tenant, account }: ExportOptions): AsyncGenerator<string> {
-  return call(deployment, transferRoutes.exportRecords, { tenant, query: { account } });
+  return streamRoute(deployment, transferRoutes.exportRecords, { tenant, query: { account } });
 }

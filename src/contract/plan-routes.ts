@@ -4,6 +4,7 @@ import { Exact, Nullable } from "./schemas.js";
 
 const MOST_THRESHOLDS = 40;
 const MOST_PER_DAY = 100_000;
+const MOST_INTEGER = 2 ** 31 - 1;
 
 function figure(description: string): Type.TNumber {
   return Type.Number({ description });
@@ -22,9 +23,18 @@ export const Workload = Type.Object({
 export type PlanInput = Static<typeof PlanInput>;
 export const PlanInput = Exact({
   thresholds: Type.Optional(
-    Type.Array(Type.Integer({ minimum: 0, maximum: 2 ** 31 - 1 }), { minItems: 1, maxItems: MOST_THRESHOLDS }),
+    Type.Array(Type.Integer({ minimum: 0, maximum: MOST_INTEGER }), { minItems: 1, maxItems: MOST_THRESHOLDS }),
   ),
   ...Type.Partial(Workload).properties,
+});
+
+export const PlanSettings = Exact({
+  pullThreshold: Type.Optional(
+    Type.Integer({ minimum: 0, maximum: MOST_INTEGER, description: "In place of the setting." }),
+  ),
+  timelineLength: Type.Optional(
+    Type.Integer({ minimum: 4, maximum: MOST_INTEGER, description: "In place of the setting." }),
+  ),
 });
 
 export type ThresholdPlan = Static<typeof ThresholdPlan>;
@@ -76,7 +86,7 @@ export const planRoutes = {
     method: "POST",
     path: "/v1/admin/plan",
     summary: "Work out what each pull threshold would cost, on the follows of every tenant",
-    body: PlanInput,
+    body: Exact({ ...PlanInput.properties, ...PlanSettings.properties }),
     response: Plan,
   },
 } as const satisfies Record<string, Route>;

@@ -18,7 +18,13 @@ export function addConsoleRoutes(router: Router, engine: Engine): void {
   }
 
   router(checkRoutes, { check: ({ body }) => checkBatch(engine, body) });
-  router(planRoutes, { plan: async ({ body }) => plan(await readPopulation(engine.database), body, engine.settings) });
+  router(planRoutes, {
+    async plan({ body }) {
+      const { settings, database } = engine;
+      const { pullThreshold = settings.pullThreshold, timelineLength = settings.timelineLength, ...input } = body;
+      return plan(await readPopulation(database), input, { ...settings, pullThreshold, timelineLength });
+    },
+  });
   router(inspectRoutes, {
     inspectFeed: async ({ caller, params, query }) => inspectFeed(engine, await viewing(caller, params.id), query),
     inspectPost: async ({ caller, params }) =>
