@@ -4,6 +4,8 @@ import { createClient, FanlineError } from "fanline/client";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createDeployment, SERVER_KEY } from "./support/fanline.js";
 
+const BAD_TOKEN = "not.a.token";
+
 let deployment, fanline, server, tenant;
 let tenants = 0;
 
@@ -29,6 +31,7 @@ const user = (account, options = {}) => createClient({ url: fanline.url, token: 
 const write = (text, more = {}) => server.as("bo").posts.create({ text, ...more });
 const texts = ({ items }) => items.map(({ text }) => text);
 const refusal = (status, code, headers = {}) => Response.json({ code, detail: "No." }, { status, headers });
+const hang = (_, { signal }) => new Promise((_, reject) => signal.addEventListener("abort", reject));
 
 describe("calls", () => {
   test("a list is one page when awaited, and every item or page when walked", async () => {
@@ -55,10 +58,11 @@ describe("calls", () => {
     expect(texts({ items })).toEqual(["found"]);
   });
 
-  test("type filters may be arrays", async () => {
+  test("type filters may be arrays, and an empty one is no filter", async () => {
     for (const type of ["a.one", "a.two", "b", "c"]) await write(type, { type });
     const page = await user("ada").feed.get({ types: ["a.*", "b"], excludeTypes: "a.two", cursor: undefined });
     expect(texts(page)).toEqual(["b", "a.one"]);
+    expect((await user("ada").feed.get({ types: [], excludeTypes: [] })).items).toHaveLength(4);
   });
 
   test("ids and keys arrive exactly", async () => {
@@ -85,6 +89,13 @@ describe("calls", () => {
     const copy = server.tenant(`${tenant} copy`);
     expect(await copy.admin.import(new Blob([await text(await server.admin.export())]))).toMatchObject({ failed: 0 });
     expect(texts(await copy.as("ada").feed.get())).toEqual(["Hello"]);
+  });
+
+  test("an import gives its counts and its first 100 notices", async () => {
+    const { notices, ...counts } = await server.admin.import(`follower,followee\nbo,ada\n${"broken\n".repeat(150)}`);
+    expect(counts).toEqual({ imported: 1, skipped: 0, failed: 150 });
+    expect(notices).toHaveLength(100);
+    expect(notices[0]).toMatchObject({ line: 3, outcome: "failed" });
   });
 
   test("a server key is refused in a browser", () => {
@@ -138,7 +149,6 @@ describe("failures", () => {
   });
 
   test("a request that hangs times out", async () => {
-    const hang = (_, { signal }) => new Promise((_, reject) => signal.addEventListener("abort", reject));
     const client = user("ada", { fetch: hang, timeoutMs: 20, retries: 0 });
     await expect(client.feed.get()).rejects.toMatchObject({ code: "network_error", status: 0 });
   });
@@ -157,7 +167,7 @@ describe("failures", () => {
   });
 
   test("requests that meet a bad token share one new token", async () => {
-    const token = vi.fn(async () => tokenOf("ada")).mockResolvedValueOnce("not a token");
+    const token = vi.fn(async () => tokenOf("ada")).mockResolvedValueOnce(BAD_TOKEN);
     const client = user("ada", { token });
     const accounts = await Promise.all(["ada", "bo", "ada"].map((id) => client.accounts.get(id)));
 
@@ -166,12 +176,55 @@ describe("failures", () => {
   });
 
   test("a token that failed to load is asked for again, and one that stays bad is an error", async () => {
-    const token = vi.fn(async () => "not a token").mockRejectedValueOnce(new Error("Signed out"));
-    const client = user("ada", { token });
+    const cause = new Error("Signed out");
+    const token = vi.fn(async () => BAD_TOKEN).mockRejectedValueOnce(cause);
+    const client = user("ada", { token, retries: 0 });
 
-    await expect(client.feed.get()).rejects.toThrow("Signed out");
+    await expect(client.feed.get()).rejects.toMatchObject({ code: "token_error", cause });
     await expect(client.feed.get()).rejects.toMatchObject({ code: "unauthorized" });
     expect(token).toHaveBeenCalledTimes(3);
+  });
+
+  test("a page in place of a token is named as the fault, and is not kept", async () => {
+    const token = vi.fn(() => `${tokenOf("ada")}\n`).mockReturnValueOnce("<html>\n502 Bad Gateway\n</html>");
+    const client = user("ada", { token, retries: 0 });
+
+    await expect(client.feed.get()).rejects.toThrow(
+      "The token function failed. It gave something that is not a token.",
+    );
+    expect(await client.accounts.get("bo")).toMatchObject({ viewer: { following: "active" } });
+  });
+
+  test("a token function that hangs is given up on, by a timeout or an abort, and asked again", async () => {
+    const token = vi.fn(() => new Promise(() => {}));
+    const client = user("ada", { token, retries: 0, timeoutMs: 20 });
+    const patient = { timeoutMs: 600_000 };
+
+    await expect(client.feed.get()).rejects.toMatchObject({ code: "token_error" });
+    await expect(client.viewerId()).rejects.toMatchObject({ code: "token_error" });
+    await expect(client.feed.get({}, { ...patient, signal: AbortSignal.timeout(20) })).rejects.toMatchObject({
+      name: "TimeoutError",
+    });
+    token.mockReturnValue(tokenOf("ada"));
+    expect((await client.feed.get({}, patient)).items).toEqual([]);
+  });
+
+  test("the metrics time out, and they and an export throw an abort's reason", async () => {
+    const { admin } = createClient({ url: fanline.url, serverKey: SERVER_KEY, fetch: hang, timeoutMs: 20 });
+    await expect(admin.metrics()).rejects.toMatchObject({ code: "network_error" });
+    const signal = AbortSignal.abort("left the page");
+    await expect(server.admin.metrics({ signal })).rejects.toBe("left the page");
+    await expect(server.admin.export({}, { signal })).rejects.toBe("left the page");
+  });
+
+  test.each([
+    ["fails", '{"error":{"status":404,"code":"not_found","detail":"No."}}\n', { code: "not_found", status: 404 }],
+    ["is cut off", "", { code: "network_error" }],
+  ])("an import that %s after its answer has begun is an error", async (_, rest, expected) => {
+    const headers = { "content-type": "application/x-ndjson" };
+    const fetch = async () => new Response(`{"progress":{}}\n${rest}`, { headers });
+    const { admin } = createClient({ url: fanline.url, serverKey: SERVER_KEY, fetch });
+    await expect(admin.import("id\nada\n")).rejects.toMatchObject(expected);
   });
 });
 
@@ -242,8 +295,26 @@ describe("a subscription", () => {
     await expect.poll(() => seen.news).toBe(1);
   });
 
+  test.each([200, 404, 408])("outlasts a gateway that answers %i with a page of its own", async (status) => {
+    let broken = true;
+    const gateway = async (...request) => (broken ? new Response("<html>\n\n</html>", { status }) : fetch(...request));
+    const { seen, reaches } = watch(user("ada", { fetch: gateway }));
+    await reaches("offline");
+    broken = false;
+    await reaches("live");
+    expect(seen.errors).toEqual([]);
+  });
+
+  test("reports a token function that fails, and keeps trying", async () => {
+    const token = vi.fn().mockRejectedValue(new Error("Signed out"));
+    const { seen, reaches } = watch(user("ada", { token }));
+    await expect.poll(() => seen.errors[0]).toBe("token_error");
+    token.mockResolvedValue(tokenOf("ada"));
+    await reaches("live");
+  });
+
   test("ends with an error when it is refused for good", async () => {
-    const { seen, reaches } = watch(user("ada", { token: "not a token" }));
+    const { seen, reaches } = watch(user("ada", { token: BAD_TOKEN }));
     await reaches("closed");
     expect(seen.errors).toEqual(["unauthorized"]);
   });

@@ -1,4 +1,7 @@
+import type { ImportEvent, REPORTED_NOTICES } from "../contract/transfer-routes.js";
+import { type ErrorCode, expectType, FanlineError } from "./errors.js";
 import { type Paged, paged } from "./paging.js";
+import { partsOf } from "./streams.js";
 import type { Transport } from "./transport.js";
 import type { Answer, Body, CallOptions, PageQuery, Query, Status } from "./types.js";
 
@@ -14,7 +17,7 @@ export interface AdminMethods {
   /** Retries these dead letters, or without `ids` all of them. */
   retryJobs(input?: Body<"retryJobs">, options?: CallOptions): Promise<Answer<"retryJobs">>;
   /** In Prometheus's text format. */
-  metrics(options?: Pick<CallOptions, "signal">): Promise<string>;
+  metrics(options?: CallOptions): Promise<string>;
   /** Compares one batch with the truth. Pass its `nextCursor` as `cursor` until that is null. */
   check(input?: Body<"check">, options?: CallOptions): Promise<Answer<"check">>;
   /** What each pull threshold would cost. */
@@ -42,6 +45,21 @@ export interface AdminMethods {
 /** For work whose time grows with the data. */
 const SLOW = { timeoutMs: 3_600_000, retries: 0 };
 
+const MOST_NOTICES: typeof REPORTED_NOTICES = 100;
+
+/** An import is read as events, because Node's `fetch` gives up on an answer that is silent for five minutes. */
+async function readImport(response: Response): Promise<Answer<"importRecords">> {
+  expectType(response, "ndjson");
+  const notices: Answer<"importRecords">["notices"] = [];
+  for await (const line of partsOf(response, "\n")) {
+    const event: ImportEvent = JSON.parse(line);
+    if ("counts" in event) return { ...event.counts, notices };
+    if ("error" in event) throw new FanlineError(event.error.code as ErrorCode, event.error.status, event.error.detail);
+    if ("notice" in event && notices.length < MOST_NOTICES) notices.push(event.notice);
+  }
+  throw new Error("The answer ended before the import did.");
+}
+
 export function adminMethods(transport: Transport): AdminMethods {
   const { send, open } = transport;
   return {
@@ -53,12 +71,13 @@ export function adminMethods(transport: Transport): AdminMethods {
     eraseTenant: (id, options) => send("DELETE /v1/admin/tenants/:id", { ...options, params: [id] }),
     jobs: (options) => send("GET /v1/admin/jobs", options),
     retryJobs: (body, options) => send("POST /v1/admin/jobs/retry", { ...options, body }),
-    metrics: async (options) => (await open("GET /metrics", options)).text(),
+    metrics: (options) => send("GET /metrics", { retries: 0, ...options, read: (response) => response.text() }),
     check: (body, options) => send("POST /v1/admin/check", { ...options, body }),
     plan: (body, options) => send("POST /v1/admin/plan", { ...SLOW, ...options, body }),
     inspectFeed: (id, query, options) => send("GET /v1/admin/feeds/:id", { ...options, params: [id], query }),
     inspectPost: (id, post, options) => send("GET /v1/admin/feeds/:id/posts/:post", { ...options, params: [id, post] }),
-    import: (file, query, options) => send("POST /v1/admin/import", { ...SLOW, ...options, query, file }),
+    import: (file, query, options) =>
+      send("POST /v1/admin/import", { ...SLOW, ...options, query: { ...query, events: true }, file, read: readImport }),
     export: async (query, options) =>
       (await open("GET /v1/admin/export", { ...options, query })).body as ReadableStream<Uint8Array>,
     ranking: {

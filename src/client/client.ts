@@ -56,10 +56,8 @@ export function createClient<P, A>(options: Partial<ServerClientOptions & UserCl
   const { url, token, serverKey, allowBrowser } = options;
   if (typeof url !== "string") throw new TypeError("createClient needs a url.");
   if (token && !serverKey) {
-    const credentials = credentialsOf(token);
-    return userClient(createTransport({ ...options, url }, credentials, {}), () =>
-      credentials.bearer().then(subjectOf),
-    );
+    const transport = createTransport({ ...options, url }, credentialsOf(token), {});
+    return userClient(transport, () => transport.bearer().then(subjectOf));
   }
   if (token || !serverKey) throw new TypeError("createClient needs either a token or a serverKey.");
   if (!allowBrowser && ("document" in globalThis || "WorkerLocation" in globalThis)) {

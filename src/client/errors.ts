@@ -1,7 +1,7 @@
 import type { ProblemCode } from "../contract/problems.js";
 
-/** The server's codes, and two for when no answer of Fanline's arrived. */
-export type ErrorCode = ProblemCode | "network_error" | "unexpected_response";
+/** The server's codes, and three for when no answer of Fanline's arrived. */
+export type ErrorCode = ProblemCode | "network_error" | "unexpected_response" | "token_error";
 
 const TRANSIENT_STATUSES = [0, 429, 502, 503, 504];
 
@@ -34,7 +34,12 @@ export async function errorOf(response: Response): Promise<FanlineError> {
     : unexpected(response, retryAfterSeconds);
 }
 
-export function unexpected({ status, url }: Response, retryAfterSeconds?: number): FanlineError {
+/** A gateway may answer 200 with a page of its own. */
+export function expectType(response: Response, type: string): void {
+  if (!response.headers.get("content-type")?.includes(type)) throw unexpected(response);
+}
+
+function unexpected({ status, url }: Response, retryAfterSeconds?: number): FanlineError {
   const detail = `The answer from ${url} (status ${status}) is not Fanline's.`;
   return new FanlineError("unexpected_response", status, detail, retryAfterSeconds);
 }

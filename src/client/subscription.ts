@@ -2,7 +2,8 @@
  * Tells of new posts. The stream and the polls that stand in for it share one position, `since`, which moves only past
  * what has been reported. So nothing is missed between them.
  */
-import { FanlineError } from "./errors.js";
+import { expectType, FanlineError } from "./errors.js";
+import { partsOf } from "./streams.js";
 import type { Transport } from "./transport.js";
 import type { FeedPage } from "./types.js";
 import { backoffMs, deadline, sleep } from "./waiting.js";
@@ -23,11 +24,19 @@ export interface SubscribeOptions {
   /** The home feed has at least one new post. Read it with `feed.get({since})`, or count with `feed.countNew`. */
   onNew(): void;
   onStatus?(status: SubscriptionStatus): void;
-  /** The server refused for good, for instance a token that can't be renewed. The subscription has closed. */
+  /**
+   * The server refused for good, for instance a token that can't be renewed, and the subscription has closed. Or, with
+   * the code `token_error`, the token function failed, and the subscription keeps trying.
+   */
   onError?(error: FanlineError): void;
   /** The longest pause between polls while no stream can be had. 15 seconds by default. */
   pollMs?: number;
   signal?: AbortSignal;
+}
+
+/** Only Fanline's own refusals are final: what a gateway says in its place may pass, whatever its status. */
+function isFinal({ code, status, transient }: FanlineError): boolean {
+  return !transient && status < 500 && code !== "unexpected_response";
 }
 
 /** Gives a function that closes the subscription. */
@@ -61,7 +70,8 @@ export function subscribe({ open, send }: Transport, options: SubscribeOptions):
     let worked = false;
     try {
       const response = await open("GET /v1/feed/events", { query: { since }, signal: silence.signal });
-      for await (const event of eventsOf(response)) {
+      expectType(response, "event-stream");
+      for await (const event of partsOf(response, "\n\n")) {
         worked = true;
         silence.extend(SILENCE_MS);
         report("live");
@@ -84,13 +94,11 @@ export function subscribe({ open, send }: Transport, options: SubscribeOptions):
       since = page.head;
       report("polling");
     } catch (error) {
-      const refusal = error instanceof FanlineError ? error : undefined;
-      if (refusal && !refusal.transient && refusal.status < 500) {
-        close();
-        onError?.(refusal);
-      }
+      const failure = error instanceof FanlineError ? error : undefined;
+      if (failure && isFinal(failure)) close();
       report("offline");
-      return (refusal?.retryAfterSeconds ?? 0) * 1000;
+      if (failure && (isFinal(failure) || failure.code === "token_error")) onError?.(failure);
+      return (failure?.retryAfterSeconds ?? 0) * 1000;
     }
     return 0;
   }
@@ -110,15 +118,4 @@ export function subscribe({ open, send }: Transport, options: SubscribeOptions):
   report("connecting");
   void run();
   return close;
-}
-
-/** Each whole block of lines in a stream of Server-Sent Events, heartbeats included. */
-async function* eventsOf({ body }: Response): AsyncGenerator<string> {
-  const reader = (body as NonNullable<typeof body>).pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const events = (unfinished + chunk.value).split("\n\n");
-    unfinished = events.pop() ?? "";
-    yield* events;
-  }
 }

@@ -3,7 +3,7 @@
  * their nature, and a new post because it always carries a key.
  */
 import type { Credentials } from "./credentials.js";
-import { errorOf, FanlineError, unexpected } from "./errors.js";
+import { errorOf, expectType, FanlineError } from "./errors.js";
 import type { CallOptions, Endpoint } from "./types.js";
 import { backoffMs, deadline, sleep } from "./waiting.js";
 
@@ -29,6 +29,8 @@ export interface Call extends CallOptions {
   body?: object;
   /** A body that is sent as it is. */
   file?: Blob | string;
+  /** Reads an answer that is not JSON. */
+  read?(response: Response): Promise<unknown>;
 }
 
 export interface Transport {
@@ -36,6 +38,8 @@ export interface Transport {
   send<Result = void>(endpoint: Endpoint, call?: Call): Promise<Result>;
   /** Gives the answer with its body unread. It makes one attempt, for as long as the caller's signal allows. */
   open(endpoint: Endpoint, call?: Call): Promise<Response>;
+  /** The token or key that requests carry. */
+  bearer(): Promise<string>;
 }
 
 export function createTransport(
@@ -46,17 +50,18 @@ export function createTransport(
   const base = url.replace(/\/$/, "");
 
   function unreachable(cause: unknown): never {
+    if (cause instanceof FanlineError) throw cause;
     throw new FanlineError("network_error", 0, `Fanline did not answer at ${url}.`, undefined, cause);
   }
 
   async function open(endpoint: Endpoint, call: Call = {}, renewed = false): Promise<Response> {
     const [method, path = ""] = endpoint.split(" ");
-    const bearer = credentials.bearer();
+    const bearer = await credentials.bearer(call.signal);
     const response = await (ownFetch ?? fetch)(base + fill(path, call), {
       method,
       headers: {
         ...headers,
-        authorization: `Bearer ${await bearer}`,
+        authorization: `Bearer ${bearer}`,
         ...(call.body && { "content-type": "application/json" }),
         ...(call.file !== undefined && { "content-type": "application/x-ndjson" }),
       },
@@ -70,17 +75,13 @@ export function createTransport(
     throw error;
   }
 
-  async function attempt(endpoint: Endpoint, call: Call): Promise<unknown> {
+  async function inTime<Result>(call: Call, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const limit = deadline(call.timeoutMs ?? timeoutMs, call.signal);
-    try {
-      const response = await open(endpoint, { ...call, signal: limit.signal });
-      const text = await response.text().catch(unreachable);
-      if (response.status === 204) return undefined;
-      if (!response.headers.get("content-type")?.includes("json")) throw unexpected(response);
-      return JSON.parse(text);
-    } finally {
-      limit.end();
-    }
+    return work(limit.signal).finally(limit.end);
+  }
+
+  function attempt(endpoint: Endpoint, { read = readJson, ...call }: Call): Promise<unknown> {
+    return inTime(call, async (signal) => read(await open(endpoint, { ...call, signal })).catch(unreachable));
   }
 
   async function send<Result>(endpoint: Endpoint, call: Call = {}): Promise<Result> {
@@ -97,7 +98,17 @@ export function createTransport(
     }
   }
 
-  return { send, open };
+  return {
+    send,
+    open: (endpoint, call) => open(endpoint, call).finally(() => call?.signal?.throwIfAborted()),
+    bearer: () => inTime({}, credentials.bearer),
+  };
+}
+
+async function readJson(response: Response): Promise<unknown> {
+  if (response.status === 204) return undefined;
+  expectType(response, "json");
+  return response.json();
 }
 
 function fill(path: string, { params = [], query = {} }: Call): string {
@@ -110,6 +121,9 @@ function fill(path: string, { params = [], query = {} }: Call): string {
     }
     return encodeURIComponent(value);
   });
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
+  // An empty list is no filter, and the server refuses an empty parameter.
+  const given = Object.entries(query).filter(([, value]) =>
+    Array.isArray(value) ? value.length > 0 : value !== undefined && value !== null,
+  );
   return given.length > 0 ? `${filled}?${new URLSearchParams(given)}` : filled;
 }

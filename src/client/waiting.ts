@@ -32,8 +32,15 @@ export function deadline(ms: number, parent?: AbortSignal): Deadline {
   return { signal: controller.signal, extend, end };
 }
 
+/** Without a signal, it never resolves. */
+export function whenAborted(signal?: AbortSignal): Promise<undefined> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) resolve(undefined);
+    else signal?.addEventListener("abort", () => resolve(undefined));
+  });
+}
+
 /** Ends early, without an error, when the signal aborts. */
-export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  const wait = deadline(ms, signal).signal;
-  if (!wait.aborted) await new Promise((resolve) => wait.addEventListener("abort", resolve));
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return whenAborted(deadline(ms, signal).signal);
 }
