@@ -10,7 +10,8 @@ import { randomKey } from "../client/posts.js";
 type Kind = "posts" | "post" | "accounts" | "account" | "other";
 export type Key = readonly [Kind, ...unknown[]];
 
-export type Pages<Item> = InfiniteData<Page<Item>, string | undefined>;
+/** A list's first page carries `outdated`, which so lasts until the list is read from the top again. */
+export type Pages<Item> = InfiniteData<Page<Item> & { outdated?: true }, string | undefined>;
 
 /** Gives the item as it should be, or null to take it out of lists. */
 export type Change<Item> = (item: Item) => Item | null;
@@ -25,7 +26,7 @@ export interface Cache {
   changeAccount(id: string, change: Change<Account>, within?: Key): void;
   /** Reads these again now. */
   reload(key: Key): void;
-  /** Reads these again when they are next shown, and now only if they show nothing. */
+  /** Marks these lists as outdated. They are read again when next shown, and now only if they show nothing. */
   outdate(key: Key): void;
 }
 
@@ -68,6 +69,10 @@ export function createCache(queryClient: QueryClient): Cache {
     const queryKey = keyOf(key);
     const isEmpty = ({ state }: Query): boolean => !(state.data as Pages<unknown> | undefined)?.pages[0]?.items.length;
     queryClient.removeQueries({ queryKey, type: "inactive" });
+    edit<Pages<unknown>>(key, (data) => ({
+      ...data,
+      pages: data.pages.map((page, index) => (index === 0 ? { ...page, outdated: true } : page)),
+    }));
     void queryClient.invalidateQueries({ queryKey, refetchType: "none" });
     void queryClient.refetchQueries({ queryKey, predicate: isEmpty });
   }

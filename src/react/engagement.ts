@@ -23,6 +23,7 @@ export function useReaction(shown: Post<unknown, unknown>, kind = "like"): Count
       await client.reactions[active ? "add" : "remove"](target.id, kind);
       return active;
     },
+    onSaved: () => cache.reload(["accounts", "reactors", target.id]),
   });
   return { ...toggle, count: recount(countOf(target, kind), current, current) };
 }
@@ -61,6 +62,7 @@ export function useRepost(shown: Post<unknown, unknown>): CountedToggle {
       }
       return null;
     },
+    onSaved: () => cache.reload(["accounts", "reposters", target.id]),
   });
   return { ...toggle, count: recount(target.counts.reposts, toggle.active, toggle.active) };
 }

@@ -1,14 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
-import type { Data, FeedPage, FeedQuery, NewCount, Post, Query, SubscriptionStatus } from "../client/index.js";
-import { sleep } from "../client/waiting.js";
-import { type List, type ListState, READ_OPTIONS, useList } from "./list.js";
-import { useClient, useFanline } from "./provider.js";
-import { usePageVisible } from "./visibility.js";
-
-/** However busy the feed, new posts are counted at most this often. */
-const RECOUNT_MS = 1000;
-const NONE: NewCount = { count: 0, accounts: 0, capped: false };
+import type { Data, FeedPage, FeedQuery, Post, Query } from "../client/index.js";
+import { type List, type ListState, useList } from "./list.js";
+import { useClient } from "./provider.js";
 
 type TypeFilters = Pick<FeedQuery, "types" | "excludeTypes">;
 export type FeedOptions = Omit<FeedQuery, "cursor" | "since">;
@@ -18,7 +10,7 @@ export interface Feed<P = Data, A = Data> extends List<Post<P, A>> {
   head: string | undefined;
   /** Some page was served without Redis, the ranker or PostgreSQL. */
   degraded: boolean;
-  /** The viewer has since followed, unfollowed, muted or blocked someone, so `refresh` would give other posts. */
+  /** A write of the viewer's that can't be shown in place, such as a follow, means that `refresh` may give other posts. */
   outdated: boolean;
   filters: TypeFilters;
 }
@@ -55,75 +47,5 @@ export function useProfileFeed<P = Data, A = Data>(
 
 /** Only the server can say whether a new post belongs in a filtered feed, so keys tell the two sorts apart. */
 function filtering({ types, excludeTypes }: TypeFilters): "filtered" | "whole" {
-  return types || excludeTypes ? "filtered" : "whole";
-}
-
-export interface NewPosts extends NewCount {
-  status: SubscriptionStatus;
-}
-
-/** Counts, live, the posts by others that `feed.refresh()` would add. Its stream is open only while the page is visible. */
-export function useNewPosts({ head, filters }: Pick<Feed, "head" | "filters">): NewPosts {
-  const { client, cache } = useFanline();
-  const visible = usePageVisible();
-  const [status, setStatus] = useState<SubscriptionStatus>("closed");
-  const filtersKey = JSON.stringify(filters);
-  const { data = NONE, refetch } = useQuery({
-    ...READ_OPTIONS,
-    queryKey: cache.keyOf(["other", "new", head, filtersKey]),
-    queryFn: ({ signal }) => client.feed.countNew({ ...filters, since: head }, { signal }),
-    enabled: head !== undefined,
-  });
-
-  useEffect(() => {
-    if (head === undefined || !visible) return;
-    const closing = new AbortController();
-    let counting = false;
-    let outdated = false;
-    async function onNew(): Promise<void> {
-      outdated = true;
-      if (counting) return;
-      counting = true;
-      while (outdated && !closing.signal.aborted) {
-        outdated = false;
-        // A first count that is still under way may have missed this post, and `refetch` alone would only join it.
-        await cache.queryClient.cancelQueries({ queryKey: cache.keyOf(["other", "new", head, filtersKey]) });
-        await refetch();
-        await sleep(RECOUNT_MS, closing.signal);
-      }
-      counting = false;
-    }
-    client.feed.subscribe({ since: head, onNew, onStatus: setStatus, signal: closing.signal });
-    return () => closing.abort();
-  }, [client, cache, head, filtersKey, visible, refetch]);
-
-  return { ...data, status };
-}
-
-export interface CatchUp extends NewCount {
-  isLoading: boolean;
-  /** Where the viewer had read to, on any device, before this visit. Null on a first visit. */
-  readUpTo: string | null;
-}
-
-/** Tells what arrived while the viewer was away, and then keeps the marker at the head of the feed on show. */
-export function useCatchUp({ head, filters }: Pick<Feed, "head" | "filters">, marker = "home"): CatchUp {
-  const { client, cache } = useFanline();
-  const visible = usePageVisible();
-  const { data, isPending, isSuccess } = useQuery({
-    ...READ_OPTIONS,
-    queryKey: cache.keyOf(["other", "away", marker, filters]),
-    async queryFn({ signal }) {
-      const { head: since } = await client.feed.getMarker(marker, { signal });
-      return { ...(since ? await client.feed.countNew({ ...filters, since }, { signal }) : NONE), readUpTo: since };
-    },
-    staleTime: Number.POSITIVE_INFINITY,
-  });
-
-  useEffect(() => {
-    // A marker that fails to move only makes the next visit's count larger.
-    if (isSuccess && head && visible) client.feed.setMarker(marker, head).catch(() => {});
-  }, [client, marker, head, isSuccess, visible]);
-
-  return { ...NONE, readUpTo: null, ...data, isLoading: isPending };
+  return types?.length || excludeTypes?.length ? "filtered" : "whole";
 }

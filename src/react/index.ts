@@ -1,20 +1,14 @@
 "use client";
 
+export { isDraft } from "./drafts.js";
 export { type CountedToggle, useReaction, useRepost } from "./engagement.js";
-export {
-  type CatchUp,
-  type Feed,
-  type FeedOptions,
-  type NewPosts,
-  useCatchUp,
-  useFeed,
-  useNewPosts,
-  useProfileFeed,
-} from "./feeds.js";
+export { type Feed, type FeedOptions, useFeed, useProfileFeed } from "./feeds.js";
 export type { List } from "./list.js";
+export { type CatchUp, type NewPosts, useCatchUp, useNewPosts } from "./new-posts.js";
 export type { Toggle } from "./optimistic.js";
+export { useUpdateProfile } from "./profile.js";
 export { FanlineProvider, type FanlineProviderProps, useClient } from "./provider.js";
-export { isDraft, type Publication, useDeletePost, useEditPost, usePublish } from "./publishing.js";
+export { type Publication, useDeletePost, useEditPost, usePublish } from "./publishing.js";
 export {
   useAccount,
   useAccounts,
@@ -26,14 +20,5 @@ export {
   useViewer,
   useViewerList,
 } from "./reads.js";
-export {
-  type FollowToggle,
-  type Setter,
-  useBlock,
-  useFollow,
-  useFollower,
-  useHide,
-  useMute,
-  useUpdateProfile,
-} from "./relations.js";
+export { type FollowToggle, type Setter, useBlock, useFollow, useFollower, useHide, useMute } from "./relations.js";
 export { useImpression, useSignal } from "./signals.js";

@@ -1,4 +1,4 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
+import { infiniteQueryOptions, useInfiniteQuery } from "@tanstack/react-query";
 import { useCallback, useMemo } from "react";
 import type { Page } from "../client/index.js";
 import type { Key, Pages } from "./cache.js";
@@ -13,10 +13,12 @@ export interface List<Item> {
   hasMore: boolean;
   /** Why the last read failed. `items` keeps what had arrived before. */
   error: Error | null;
-  /** Reads the next page, unless a read is under way. Also tries again after an error. */
+  /** Reads the next page, unless a read is under way. */
   loadMore(): void;
-  /** Starts again from the top. */
+  /** Starts again from the top. `items` stay until the new first page has arrived. */
   refresh(): Promise<void>;
+  /** Repeats the read that failed: the next page, or the first. */
+  retry(): void;
 }
 
 export interface ListState<P extends Page<unknown>> {
@@ -35,10 +37,9 @@ export function useList<P extends Page<{ id: string }>>(
   { holdStill = false }: { holdStill?: boolean } = {},
 ): ListState<P> {
   const { cache } = useFanline();
-  const queryKey = cache.keyOf(key);
-  const query = useInfiniteQuery({
+  const options = infiniteQueryOptions({
     ...READ_OPTIONS,
-    queryKey,
+    queryKey: cache.keyOf(key),
     queryFn: ({ pageParam, signal }) => read(pageParam, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.nextCursor ?? undefined,
@@ -46,7 +47,8 @@ export function useList<P extends Page<{ id: string }>>(
     refetchOnReconnect: false,
     ...(holdStill && { staleTime: Number.POSITIVE_INFINITY }),
   });
-  const { data, fetchNextPage, refetch } = query;
+  const query = useInfiniteQuery(options);
+  const { data, fetchNextPage } = query;
 
   // A post that the viewer has just written is put in a list by hand, and may come again in a later page.
   const items = useMemo(
@@ -56,17 +58,16 @@ export function useList<P extends Page<{ id: string }>>(
   const loadMore = useCallback(() => void fetchNextPage({ cancelRefetch: false }), [fetchNextPage]);
 
   async function refresh(): Promise<void> {
-    cache.queryClient.setQueryData<Pages<unknown>>(
-      queryKey,
-      (old) => old && { pages: old.pages.slice(0, 1), pageParams: [undefined] },
-    );
-    await refetch();
+    await cache.queryClient.cancelQueries({ queryKey: options.queryKey, exact: true });
+    // A failure is given as the list's `error`.
+    await cache.queryClient.prefetchInfiniteQuery({ ...options, pages: 1, staleTime: 0 });
   }
 
   const { isPending: isLoading, isFetching, hasNextPage: hasMore, error } = query;
+  const retry = query.isFetchNextPageError ? loadMore : refresh;
   return {
-    list: { items, isLoading, isFetching, hasMore, error, loadMore, refresh },
+    list: { items, isLoading, isFetching, hasMore, error, loadMore, refresh, retry },
     pages: data?.pages ?? [],
-    outdated: holdStill && query.isStale && !isLoading && !isFetching,
+    outdated: Boolean((data as Pages<unknown> | undefined)?.pages[0]?.outdated) && !query.isRefetching,
   };
 }

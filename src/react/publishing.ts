@@ -1,17 +1,11 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
 import { useRef } from "react";
-import type { Author, Data, Post, PostEdit, PostInput } from "../client/index.js";
+import type { Data, Post, PostEdit, PostInput } from "../client/index.js";
 import { randomKey } from "../client/posts.js";
 import type { Cache, Key, Pages } from "./cache.js";
+import { draftId, draftOf } from "./drafts.js";
 import { useFanline } from "./provider.js";
 import { useViewer } from "./reads.js";
-
-const DRAFT_PREFIX = "draft:";
-
-/** Whether a post is only shown ahead of the server. It has no real id yet, so it can't be acted on. */
-export function isDraft(post: Pick<Post, "id">): boolean {
-  return post.id.startsWith(DRAFT_PREFIX);
-}
 
 export type Publication<P> = Omit<PostInput<P>, "repostOf">;
 
@@ -31,14 +25,14 @@ export function usePublish<P = Data, A = Data>(): UseMutationResult<Post<P, A>, 
       if (viewer) insert(cache, draftOf(input, viewer));
       try {
         const post = await client.posts.create(input);
-        cache.changePosts((shown) => (shown.id === DRAFT_PREFIX + key ? post : shown));
+        cache.changePosts((shown) => (shown.id === draftId(key) ? post : shown));
         insert(cache, post);
-        cache.outdate(["posts", "home", "filtered"]);
+        for (const feed of feedsOf(post, "filtered")) cache.outdate(feed);
         if (post.replyTo) countReply(cache, post.replyTo, 1);
         return post as Post<P, A>;
       } catch (error) {
         failed.current = { json, key };
-        cache.changePosts((shown) => (shown.id === DRAFT_PREFIX + key ? null : shown));
+        cache.changePosts((shown) => (shown.id === draftId(key) ? null : shown));
         throw error;
       }
     },
@@ -48,41 +42,48 @@ export function usePublish<P = Data, A = Data>(): UseMutationResult<Post<P, A>, 
   });
 }
 
-function draftOf(input: PostInput & { key: string }, author: Author): Post {
-  const { key, replyTo = null, type = replyTo ? "reply" : "post", text = "", media = [], data = {}, to = [] } = input;
-  return {
-    ...{ id: DRAFT_PREFIX + key, key, type, author, to, text, media, data, replyTo, repostOf: null },
-    createdAt: new Date().toISOString(),
-    editedAt: null,
-    counts: { replies: 0, reposts: 0, reactions: {} },
-    viewer: { reactions: [], repost: null },
-  };
+/** The feeds that a post goes to. A reply is in none. */
+function feedsOf({ replyTo, author, to }: Post, filtering: "whole" | "filtered"): Key[] {
+  const profiles = [author.id, ...to].map((id): Key => ["posts", "profile", id, filtering]);
+  return replyTo ? [] : [["posts", "home", filtering], ...profiles];
 }
 
-/** Puts a post at the top of its feeds, or a reply at the end of its parent's replies. */
+/** Puts a post in its feeds, or a reply in its parent's replies and in each whole thread that shows its parent. */
 function insert(cache: Cache, post: Post): void {
-  const profiles = [post.author.id, ...post.to].map((id): Key => ["posts", "profile", id, "whole"]);
-  const lists: Key[] = post.replyTo ? [["posts", "replies", post.replyTo]] : [["posts", "home", "whole"], ...profiles];
+  const holds = ({ pages }: Pages<Post>, test: (shown: Post) => boolean): boolean =>
+    pages.some(({ items }) => items.some(test));
   const isSame = ({ key, author }: Post): boolean => key === post.key && author.id === post.author.id;
-  for (const list of lists) {
-    cache.edit<Pages<Post>>(list, (data) => {
-      const index = post.replyTo ? data.pages.length - 1 : 0;
-      const page = data.pages[index];
-      if (!page || data.pages.some(({ items }) => items.some(isSame))) return data;
-      const items = post.replyTo ? [...page.items, post] : [post, ...page.items];
-      return { ...data, pages: data.pages.with(index, { ...page, items }) };
-    });
+  function add(data: Pages<Post>): Pages<Post> {
+    const index = post.replyTo ? data.pages.length - 1 : 0;
+    const page = data.pages[index];
+    if (!page || holds(data, isSame)) return data;
+    const items = post.replyTo ? [...page.items, post] : [post, ...page.items];
+    return { ...data, pages: data.pages.with(index, { ...page, items }) };
   }
+
+  for (const feed of feedsOf(post, "whole")) cache.edit(feed, add);
+  if (!post.replyTo) return;
+  for (const depth of ["direct", "all"]) cache.edit(["posts", "replies", depth, post.replyTo], add);
+  cache.edit<Pages<Post>>(["posts", "replies", "all"], (data) =>
+    holds(data, ({ id }) => id === post.replyTo) ? add(data) : data,
+  );
 }
 
+/** Copies of a post were read at different times. Counts mostly grow, so the highest is taken for the latest. */
 function countReply(cache: Cache, parentId: string, step: 1 | -1): void {
-  let replies: number | undefined;
+  const counts: number[] = [];
   cache.changePosts((post) => {
-    if (post.id !== parentId) return post;
-    // Worked out once, so that applying the edit again changes nothing.
-    replies ??= Math.max(post.counts.replies + step, 0);
-    return { ...post, counts: { ...post.counts, replies } };
+    if (post.id === parentId) counts.push(post.counts.replies);
+    return post;
   });
+  if (counts.length === 0) return;
+  // Worked out once, so that applying the edit again changes nothing. A copy that is already past it is left alone.
+  const replies = Math.max(Math.max(...counts) + step, 0);
+  cache.changePosts((post) =>
+    post.id === parentId && Math.sign(replies - post.counts.replies) === step
+      ? { ...post, counts: { ...post.counts, replies } }
+      : post,
+  );
 }
 
 export function useEditPost<P = Data, A = Data>(): UseMutationResult<Post<P, A>, Error, { id: string } & PostEdit<P>> {

@@ -1,6 +1,8 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
 import { type Account, type Data, FanlineError, type Post, type Query, type Reactor } from "../client/index.js";
 import type { Key } from "./cache.js";
+import { isDraft } from "./drafts.js";
 import { type List, READ_OPTIONS, useList } from "./list.js";
 import { useClient, useFanline } from "./provider.js";
 
@@ -51,9 +53,15 @@ export function useReplies<P = Data, A = Data>(
   options: Omit<Query<"listReplies">, "cursor"> = {},
 ): List<Post<P, A>> {
   const client = useClient<P, A>();
-  return useList(["posts", "replies", postId, options], (cursor, signal) =>
+  const { list } = useList(["posts", "replies", options.depth ?? "direct", postId, options], (cursor, signal) =>
     client.posts.replies(postId, { ...options, cursor }, { signal }),
-  ).list;
+  );
+  // The viewer's new reply is added to the pages that have arrived, and older replies may still be to come.
+  return { ...list, items: useMemo(() => list.items.toSorted(oldestFirst), [list.items]) };
+}
+
+function oldestFirst(a: Pick<Post, "id">, b: Pick<Post, "id">): number {
+  return isDraft(a) || isDraft(b) ? Number(isDraft(a)) - Number(isDraft(b)) : Number(BigInt(a.id) - BigInt(b.id));
 }
 
 export function useReactors<A = Data>(postId: string, kind?: string): List<Reactor<A>> {

@@ -1,5 +1,5 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
-import type { Account, AccountInput, Data, FollowState, Post } from "../client/index.js";
+import type { Account, FollowState, Post } from "../client/index.js";
 import type { Cache } from "./cache.js";
 import { recount, type Toggle, useToggle } from "./optimistic.js";
 import { useFanline } from "./provider.js";
@@ -18,12 +18,18 @@ export function useFollow({ id, viewer, private: isPrivate }: Account<unknown>):
     next: viewer.following ? null : expected,
     show: (following) => cache.changeAccount(id, (account) => withViewer(account, { following })),
     async save(wanted) {
-      if (wanted) return (await client.follows.add(id)).state;
-      await client.follows.remove(id);
-      return null;
+      if (!wanted) {
+        // The account stays in a list on show of whom the viewer follows, where the unfollow can be undone.
+        await client.follows.remove(id);
+        return null;
+      }
+      const { state } = await client.follows.add(id);
+      cache.reload(["accounts", "following", await client.viewerId()]);
+      return state;
     },
     onSaved() {
       cache.outdate(["posts", "home"]);
+      cache.reload(["accounts", "followers", id]);
       if (isPrivate) cache.reload(["posts", "profile", id]);
     },
   });
@@ -90,23 +96,5 @@ export function useFollower(): Setter {
     cache.changeAccount(id, (account) => withViewer(account, { followedBy }));
     cache.changeAccount(id, () => null, ["accounts", "requests"]);
     cache.reload(["accounts", "followers"]);
-  });
-}
-
-/** Updates the viewer's own account. A user token needs the `profile` scope. */
-export function useUpdateProfile<A = Data>(): UseMutationResult<Account<A>, Error, AccountInput<A>> {
-  const { client, cache } = useFanline();
-  return useMutation({
-    async mutationFn(input) {
-      const id = await client.viewerId();
-      if (id === null) throw new Error("A guest has no profile.");
-      const saved = await client.accounts.put(id, input as AccountInput);
-      const author = { id, name: saved.name, kind: saved.kind, private: saved.private, data: saved.data };
-      cache.changeAccount(id, () => saved);
-      cache.changePosts((post) => (post.author.id === id ? { ...post, author } : post));
-      cache.reload(["accounts", "requests"]);
-      return saved as Account<A>;
-    },
-    retry: false,
   });
 }

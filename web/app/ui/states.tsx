@@ -58,7 +58,7 @@ export function ListState({ list, empty, end }: { list: List<unknown>; empty: Re
       };
       return <Failure error={new Error("This ranking has expired.")} retry={restart} label="Rank again" />;
     }
-    return <Failure error={error} retry={hasMore ? list.loadMore : list.refresh} />;
+    return <Failure error={error} retry={list.retry} />;
   }
   if (isLoading || hasMore) return <Loading rows={items.length > 0 ? 1 : undefined} />;
   return items.length > 0 ? end : empty;
