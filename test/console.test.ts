@@ -130,6 +130,20 @@ fanline_cache_misses_total{cache="posts"} ${all}
     await figure(page, "Writes a day").toBe(String(2 * (FANS + 3 + FANS + 4)));
   });
 
+  test("a plan that failed can be asked for again, and may lack the threshold on the dial", async () => {
+    const page = await open("/console#/threshold");
+    await page.getByRole("slider").press("ArrowRight");
+    const json = { code: "internal_error", detail: "Something went wrong." };
+    await page.route("**/v1/admin/plan", (route) => route.fulfill({ status: 500, json }));
+    await page.getByRole("button", { name: "Plan again" }).click();
+    await page.getByRole("alert").waitFor();
+
+    const other = await fanline.api.post("/v1/admin/plan", { thresholds: [5, 50], pullThreshold: 50 });
+    await page.route("**/v1/admin/plan", (route) => route.fulfill({ json: other }));
+    await page.getByRole("button", { name: "Plan again" }).click();
+    await expect.poll(() => page.locator("output").textContent()).toBe("50 followers");
+  });
+
   test("the inspector shows paths and reasons, pages on, and keeps markup as text", async () => {
     const page = await open("/console#/inspector");
     await page.getByLabel("Viewer").fill("nobody");

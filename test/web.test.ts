@@ -91,6 +91,14 @@ describe.skipIf(!hasChromium)("the web app", () => {
     }
   });
 
+  test("a post's menu offers to unmute an author who is muted", async () => {
+    await app.post("bo", "Quiet");
+    await app.server.as("ada").mutes.add("bo");
+    const page = await app.open("ada", "accounts/bo");
+    await choose(page, "Quiet", "Unmute Sample bo");
+    await expect.poll(async () => (await app.server.as("ada").mutes.list()).items).toEqual([]);
+  });
+
   test("markup in a post, a name or a picture's text stays text, and other hosts are not called unasked", async () => {
     const markup = `<img src=x onerror="document.title='markup'"><script>document.title='markup'</script>`;
     await app.server.accounts.put("bo", { name: markup, data: { bio: { not: "text" } } });
@@ -122,9 +130,13 @@ describe.skipIf(!hasChromium)("the web app", () => {
     await button(page, "More about this post").press("Enter");
     await button(page, "Edit").waitFor();
     await press("Tab", "Tab", "Tab", "Enter");
+    const edits = [];
+    page.on("request", (request) => request.method() === "PATCH" && edits.push(request.postDataJSON().text));
+    await page.getByLabel("Text").press("Control+Enter");
     await page.getByLabel("Text").fill("Edited");
     await press("Control+Enter");
     await shows(page).toEqual(["Edited"]);
+    expect(edits).toEqual(["Edited"]);
 
     await page.getByRole("link", { name: "Reply, 0 so far" }).press("Enter");
     await page.getByLabel("Your reply").fill("Answer");

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import uPlot from "uplot";
-import type { Interval } from "./metrics";
+import type { Interval } from "./scrape";
 
 export interface ChartSpec {
   title: string;

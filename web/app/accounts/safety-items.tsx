@@ -1,16 +1,18 @@
-import type { Account, Author } from "fanline/client";
-import { useBlock, useMute } from "fanline/react";
+import type { Author } from "fanline/client";
+import { useAccount, useBlock, useMute } from "fanline/react";
 import type { ReactNode } from "react";
 import { nameOf } from "../format";
 import { MenuItem } from "../ui/menu";
 import { Confirm, useOverlay } from "../ui/overlay";
 
 /** A menu's items for muting and blocking. */
-export function SafetyItems({ account }: { account: Author & Partial<Account> }): ReactNode {
+export function SafetyItems({ account }: { account: Author }): ReactNode {
   const { open, report } = useOverlay();
   const mute = useMute().mutateAsync;
   const block = useBlock().mutateAsync;
-  const { id, viewer: { muting = false, blocking = false } = {} } = account;
+  const { id } = account;
+  // A post's author says nothing of the viewer's relation to it.
+  const { muting = false, blocking = false } = useAccount(id).data?.viewer ?? {};
   const name = nameOf(account);
 
   function toggleMute(): void {

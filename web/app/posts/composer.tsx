@@ -6,13 +6,14 @@ import { useSession } from "../session";
 import { Avatar } from "../ui/avatar";
 import { Icon } from "../ui/icon";
 
+/** Presses the form's button, so that it does nothing while that is disabled. */
 export function submitOnCommandEnter({
   key,
   metaKey,
   ctrlKey,
   currentTarget,
 }: KeyboardEvent<HTMLTextAreaElement>): void {
-  if (key === "Enter" && (metaKey || ctrlKey)) currentTarget.form?.requestSubmit();
+  if (key === "Enter" && (metaKey || ctrlKey)) currentTarget.form?.querySelector<HTMLElement>("[type=submit]")?.click();
 }
 
 interface ComposerProps {
@@ -34,7 +35,6 @@ export function Composer({ replyTo, to, onPosted }: ComposerProps): ReactNode {
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    if (!ready) return;
     const media = picture?.url ? [{ url: picture.url, type: "image", alt: picture.alt || undefined }] : [];
     // The words stay in the box until the server has them.
     publish.mutate(

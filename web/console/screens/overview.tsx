@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import { Chart, type ChartSpec } from "../chart";
 import { brief, duration, percent, size, whole } from "../format";
-import { type Scrape, useMetrics } from "../metrics";
+import { useMetrics } from "../metrics";
 import { Awaiting, Figure, Heading } from "../parts";
+import type { Scrape } from "../scrape";
 
 const NO_READS = "No home feed has been read lately.";
 const NO_READING = "There is no reading.";

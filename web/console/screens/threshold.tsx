@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { hashKey, keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { Answer, Body } from "fanline/client";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { counted } from "../../app/format";
@@ -38,7 +38,9 @@ export function Threshold(): ReactNode {
   function update(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault();
     const rates = Object.entries(fieldsOf(event.currentTarget)).map(([name, value]) => [name, Number(value)]);
-    setInput(Object.fromEntries(rates));
+    const next = Object.fromEntries(rates);
+    if (hashKey([next]) === hashKey([input])) void query.refetch();
+    else setInput(next);
   }
 
   return (
@@ -100,7 +102,9 @@ export function Threshold(): ReactNode {
 
 function Dial({ plan }: { plan: Plan }): ReactNode {
   const { thresholds, current, recommended } = plan;
-  const [chosen, setChosen] = useState(current);
+  const [tried, setTried] = useState(current);
+  // A later plan may have other thresholds, as after the setting has changed.
+  const chosen = thresholds.some(({ threshold }) => threshold === tried) ? tried : current;
   const index = thresholds.findIndex(({ threshold }) => threshold === chosen);
   const row = thresholds[index] as Plan["thresholds"][number];
   const lists = row.pulledListsPerReader;
@@ -129,7 +133,7 @@ function Dial({ plan }: { plan: Plan }): ReactNode {
             aria-valuetext={counted(chosen, "follower")}
             max={thresholds.length - 1}
             value={index}
-            onChange={({ target }) => setChosen(thresholds[target.valueAsNumber]?.threshold ?? current)}
+            onChange={({ target }) => setTried(thresholds[target.valueAsNumber]?.threshold ?? current)}
           />
           <div aria-hidden="true">
             {thresholds.map(({ threshold }) => (
