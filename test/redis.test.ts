@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connectRedis } from "../dist/redis/connect.js";
-import { script } from "../dist/redis/redis.js";
+import { joinableScript, script } from "../dist/redis/redis.js";
 import { slotOf } from "../dist/redis/topology.js";
 import { type Cluster, hasRedis, startCluster, startRedis } from "./support/servers.js";
 import { blockEventLoop, closing, recordLogs, silent, stopping } from "./support/storage.js";
@@ -9,6 +9,11 @@ const echo = script("return { KEYS[1], ARGV[1], 7 }");
 const increment = script(
   "for _, key in ipairs(KEYS) do redis.call('INCR', key) end return redis.call('GET', KEYS[1]) + 0",
 );
+const addTo = joinableScript({
+  keys: ["key"],
+  args: ["step"],
+  body: "if step ~= '0' then return redis.call('INCRBY', key, step) end",
+});
 const unavailable = { name: "Problem", code: "unavailable" };
 
 describe.skipIf(!hasRedis)("one Redis server", () => {
@@ -21,6 +26,17 @@ describe.skipIf(!hasRedis)("one Redis server", () => {
     expect(await redis.run(increment, ["key"], [])).toBe(1);
     expect(await server.command("INFO", "keyspace")).toContain("db3:keys=1");
     await expect(redis.run(script("return redis.call('NOPE')"), ["key"], [])).rejects.toMatchObject({ name: "Error" });
+  });
+
+  test("joins the calls of one turn, a hundred at a time, and gives each its own reply", async () => {
+    const server = stopping(await startRedis());
+    const redis = closing(connectRedis(server.url, silent));
+    await redis.run(addTo, ["key"], ["1"]);
+    await server.command("CONFIG", "RESETSTAT");
+    const steps = Array.from({ length: 250 }, (_, step) => step);
+    const replies = await Promise.all(steps.map((step) => redis.run(addTo, [`key ${step}`], [String(step)])));
+    expect(replies).toEqual([null, ...steps.slice(1)]);
+    expect(await server.command("INFO", "commandstats")).toContain("cmdstat_evalsha:calls=3,");
   });
 
   for (const [fault, mend] of [
@@ -76,6 +92,14 @@ describe.skipIf(!hasRedis)("a Redis Cluster", () => {
     for (const key of ["plain", "a{tag}b", "{}{tag}", "a{{b}}", "a{b", "}{é}", ""]) {
       expect(slotOf(key)).toBe(await cluster.nodes[0].command("CLUSTER", "KEYSLOT", key));
     }
+  });
+
+  test("joins only the calls that share a slot, and runs each once", async () => {
+    const redis = closing(connectRedis(cluster.url, silent));
+    const twice = keys.flatMap((key) => [`${key}:joined`, `${key}:joined`]);
+    const addToAll = () => Promise.all(twice.map((key) => redis.run(addTo, [key], ["1"])));
+    expect(await addToAll()).toEqual(keys.flatMap(() => [1, 2]));
+    expect(await addToAll()).toEqual(keys.flatMap(() => [3, 4]));
   });
 
   test("is reached through any one node", async () => {

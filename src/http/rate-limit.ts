@@ -6,7 +6,7 @@ import { LRUCache } from "lru-cache";
 import { Problem } from "../contract/problems.js";
 import type { Allowance } from "../contract/route.js";
 import type { Settings } from "../core/settings.js";
-import { type Redis, script } from "../redis/redis.js";
+import { joinableScript, type Redis } from "../redis/redis.js";
 
 /** Throws, or rejects, when the allowance is spent. Returns nothing when it didn't have to ask Redis. */
 export type Spend = (allowance: Allowance, spender: string) => Promise<void> | undefined;
@@ -25,12 +25,15 @@ const WINDOW_MS = 60_000;
 const LEASES_PER_LIMIT = 25;
 const WINDOWS = 200_000;
 
-/** ARGV: the block, the window's length. Gives how much was leased before, and the milliseconds left. */
-const LEASE = script(/* lua */ `
-  local total = redis.call('INCRBY', KEYS[1], ARGV[1])
-  redis.call('PEXPIRE', KEYS[1], ARGV[2], 'NX')
-  return {total - ARGV[1], redis.call('PTTL', KEYS[1])}
-`);
+/** Gives how much was leased before, and the milliseconds left. */
+const LEASE = joinableScript({
+  keys: ["key"],
+  args: ["block"],
+  body: /* lua */ `
+    local total = redis.call('INCRBY', key, block)
+    redis.call('PEXPIRE', key, '${WINDOW_MS}', 'NX')
+    return {total - block, redis.call('PTTL', key)}`,
+});
 
 export function createRateLimiter(settings: Settings, redis: Redis | undefined): Spend {
   const { limitReads: reads, limitPosts: posts, limitFollows: follows, limitWrites: writes } = settings;
@@ -41,11 +44,7 @@ export function createRateLimiter(settings: Settings, redis: Redis | undefined):
     const block = Math.ceil(limit / LEASES_PER_LIMIT);
     let before = window.spent;
     try {
-      const reply = await shared.run<[number, number]>(
-        LEASE,
-        [`fanline:limit:${key}`],
-        [String(block), String(WINDOW_MS)],
-      );
+      const reply = await shared.run<[number, number]>(LEASE, [`fanline:limit:${key}`], [String(block)]);
       before = Math.max(before, reply[0]);
       window.endsAtMs = Date.now() + reply[1];
     } catch {

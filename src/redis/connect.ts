@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { ErrorReply } from "redis";
 import { Problem } from "../contract/problems.js";
-import type { Redis, Script } from "./redis.js";
+import { joiningCalls } from "./joining.js";
+import type { Argument, Redis, Script } from "./redis.js";
 import { createTopology } from "./topology.js";
 
 const MAX_ATTEMPTS = 16;
@@ -15,7 +16,7 @@ const CANNOT_SERVE = new Set(["CLUSTERDOWN", "LOADING", "BUSY", "OOM", "MISCONF"
 export function connectRedis(url: string, logger: Logger): Redis {
   const topology = createTopology(url, logger);
 
-  async function run<Reply>({ sha, source }: Script, keys: string[], args: (string | Buffer)[]): Promise<Reply> {
+  async function run<Reply>({ sha, source }: Script, keys: string[], args: Argument[]): Promise<Reply> {
     const [key = ""] = keys;
     let node = topology.ownerOf(key);
     let asking = false;
@@ -49,5 +50,5 @@ export function connectRedis(url: string, logger: Logger): Redis {
     throw new Problem("unavailable", "Redis is still moving these keys to another node.");
   }
 
-  return { run, close: async () => topology.close() };
+  return { run: joiningCalls(run), close: async () => topology.close() };
 }

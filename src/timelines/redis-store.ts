@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { type Position, packPositions, unpackPositions } from "../core/positions.js";
+import { MAX_POSITION, type Position, packPositions, unpackPositions } from "../core/positions.js";
 import type { Run } from "../core/runs.js";
 import type { Redis } from "../redis/redis.js";
 import { APPEND, DELETE, EXTEND, FETCH, GET, INSTALL, MEMORY } from "./scripts.js";
@@ -35,7 +35,8 @@ export function createRedisStore(redis: Redis, limits: TimelineLimits): Timeline
 
   return {
     async fetch(reader, upTo, count, options) {
-      const args = [packPositions([upTo]), String(count + 1), options?.peek ? "" : secondsToLive];
+      const top = upTo === MAX_POSITION ? "" : packPositions([upTo]);
+      const args = [top, String(count + 1), options?.peek ? "" : secondsToLive];
       const reply = await redis.run<Buffer | null>(FETCH, keysOf(reader), args);
       if (!reply) return undefined;
       const fields = unpackPositions(reply);

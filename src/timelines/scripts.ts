@@ -1,12 +1,12 @@
 /**
- * The store's operations as Redis scripts. In each, KEYS[1] is the bucket. Every field and entry has 8 bytes.
+ * The store's operations as Redis scripts. The first key is always the bucket. Every field and entry has 8 bytes.
  *
  * A bucket is a string: epoch, generation, ceiling, seen. A timeline is one string, so that it can only be evicted
  * whole: a header (generation, version, built, slots, written), and then a ring of entries. Its oldest entry is the
  * floor and the rest are ids, so an id that overwrites the floor makes the next entry the floor, and nothing is trimmed.
  * Entry number n, counted from the first that was written, is in slot n modulo slots.
  */
-import { script } from "../redis/redis.js";
+import { joinableScript, script } from "../redis/redis.js";
 
 const PRELUDE = /* lua */ `
   local call, sub = redis.call, string.sub
@@ -20,9 +20,8 @@ const PRELUDE = /* lua */ `
     local bHigh, bLow = struct.unpack('>I4I4', b)
     return aHigh > bHigh or (aHigh == bHigh and aLow > bLow)
   end
-  local bucket = call('GET', KEYS[1])
   -- Gives the header, the slots and how many entries have been written; or nothing, for a timeline that is void.
-  local function open(key)
+  local function open(bucket, key)
     local header = bucket and call('GETRANGE', key, '0', '39')
     if header and field(header, GENERATION) == field(bucket, BUCKET_GENERATION) then
       return header, struct.unpack('>I8I8', header, 25)
@@ -37,7 +36,8 @@ const PRELUDE = /* lua */ `
   end
 `;
 
-const REWRITE = /* lua */ `
+const WRITING = /* lua */ `${PRELUDE}
+  local bucket = call('GET', KEYS[1])
   -- Redis would double a string that grows, so a ring is made with a quarter to spare, and made anew when that is gone.
   local function rewrite(key, header, entries, cap)
     entries = sub(entries, -8 * (cap + 1))
@@ -49,36 +49,40 @@ const REWRITE = /* lua */ `
 `;
 
 /**
- * ARGV: upTo, how many entries, seconds to live or ''. Gives the bucket, the header and the entries, as one string.
- * The newest entries are tried first, which is right unless a cursor points further down.
+ * Gives the bucket, the header and the `wanted` entries up to `upTo`, as one string. An empty `upTo` is the top, and an
+ * empty `secondsToLive` leaves the timeline's age alone.
  */
-export const FETCH = script(/* lua */ `${PRELUDE}
-  local key, upTo, wanted = KEYS[2], ARGV[1], ARGV[2]
-  local header, slots, written = open(key)
-  if not header then return false end
-  if ARGV[3] ~= '' then call('EXPIRE', key, ARGV[3]) end
-  local oldest = math.max(0, written - slots)
-  local entries = read(key, slots, math.max(oldest, written - wanted), written)
-  if above(sub(entries, -8), upTo) then
-    local low, high = oldest, written - 1
-    while low < high do
-      local middle = math.ceil((low + high) / 2)
-      if above(read(key, slots, middle, middle + 1), upTo) then high = middle - 1 else low = middle end
+export const FETCH = joinableScript({
+  prelude: PRELUDE,
+  keys: ["bucketKey", "key"],
+  args: ["upTo", "wanted", "secondsToLive"],
+  body: /* lua */ `
+    local bucket = call('GET', bucketKey)
+    local header, slots, written = open(bucket, key)
+    if not header then return end
+    if secondsToLive ~= '' then call('EXPIRE', key, secondsToLive) end
+    local oldest = math.max(0, written - slots)
+    local entries = read(key, slots, math.max(oldest, written - wanted), written)
+    if upTo ~= '' and above(sub(entries, -8), upTo) then
+      local low, high = oldest, written - 1
+      while low < high do
+        local middle = math.ceil((low + high) / 2)
+        if above(read(key, slots, middle, middle + 1), upTo) then high = middle - 1 else low = middle end
+      end
+      entries = read(key, slots, math.max(oldest, low + 1 - wanted), low + 1)
     end
-    entries = read(key, slots, math.max(oldest, low + 1 - wanted), low + 1)
-  end
-  return bucket .. header .. entries
-`);
+    return bucket .. header .. entries`,
+});
 
 /** ARGV: the fields epoch, version, upTo and a fresh generation; the entries; the cap; seconds to live. */
-export const INSTALL = script(/* lua */ `${PRELUDE}${REWRITE}
+export const INSTALL = script(/* lua */ `${WRITING}
   local key, entries = KEYS[2], ARGV[2]
   local epoch, version, built, generation = struct.unpack('c8c8c8c8', ARGV[1])
   if not bucket or field(bucket, EPOCH) ~= epoch then
     bucket = epoch .. generation .. built .. built
     call('SET', KEYS[1], bucket)
   end
-  local header, ceiling = open(key), field(bucket, CEILING)
+  local header, ceiling = open(bucket, key), field(bucket, CEILING)
   if header and above(field(header, VERSION), version) then return end
   if above(ceiling, built) then
     if header and field(header, VERSION) == version then return end
@@ -89,10 +93,10 @@ export const INSTALL = script(/* lua */ `${PRELUDE}${REWRITE}
 `);
 
 /** ARGV: the fields epoch, version and upTo; the entries that are to replace the floor; the cap. */
-export const EXTEND = script(/* lua */ `${PRELUDE}${REWRITE}
+export const EXTEND = script(/* lua */ `${WRITING}
   local key, cap = KEYS[2], ARGV[3]
   local epoch, version, upTo = struct.unpack('c8c8c8', ARGV[1])
-  local header, slots, written = open(key)
+  local header, slots, written = open(bucket, key)
   if not header or field(bucket, EPOCH) ~= epoch or field(header, VERSION) ~= version then return end
   local entries = read(key, slots, math.max(0, written - slots), written)
   if field(entries, 1) == upTo then rewrite(key, header, ARGV[2] .. sub(entries, 9), cap) end
@@ -102,7 +106,7 @@ export const EXTEND = script(/* lua */ `${PRELUDE}${REWRITE}
  * KEYS: the bucket, and then timelines. ARGV: the fields epoch, from, to and seen; where each timeline's ids end, in
  * 4 bytes; all the ids; the cap.
  */
-export const APPEND = script(/* lua */ `${PRELUDE}${REWRITE}
+export const APPEND = script(/* lua */ `${WRITING}
   local epoch, from, to, seen = struct.unpack('c8c8c8c8', ARGV[1])
   if not bucket or field(bucket, EPOCH) ~= epoch or field(bucket, CEILING) ~= from then return false end
   if above(field(bucket, SEEN), seen) then seen = field(bucket, SEEN) end
@@ -125,7 +129,7 @@ export const APPEND = script(/* lua */ `${PRELUDE}${REWRITE}
   for n = 2, #KEYS do
     local key, first = KEYS[n], last + 1
     last = struct.unpack('>I4', ends, n * 4 - 7)
-    local header, slots, written = open(key)
+    local header, slots, written = open(bucket, key)
     if header then
       local built = field(header, BUILT)
       while first <= last and not above(field(ids, first), built) do first = first + 1 end
@@ -143,5 +147,5 @@ export const MEMORY = script(/* lua */ `
   return {info:match('run_id:(%x%x%x%x%x%x%x%x)'), info:match('used_memory:(%d+)'), info:match('maxmemory:(%d+)')}
 `);
 
-export const GET = script("return redis.call('GET', KEYS[1])");
+export const GET = joinableScript({ keys: ["key"], body: "return redis.call('GET', key)" });
 export const DELETE = script("return redis.call('DEL', KEYS[1])");
