@@ -99,6 +99,15 @@ describe("the embedded engine", () => {
     expect(timeMsOf((await readBounds(database)).head)).toBeGreaterThanOrEqual(beforeMs);
   });
 
+  test("refuses a statement that comes while it closes, and logs nothing", async () => {
+    const { logger, lines } = recordLogs();
+    const database = await openEmbedded(testFolder(), logger);
+    const closed = database.close();
+    await expect(database.query("select")).rejects.toMatchObject({ code: "unavailable" });
+    await closed;
+    expect(lines).toEqual([]);
+  });
+
   test("refuses data from another PGlite, and leaves it as it was", async () => {
     const folder = testFolder();
     const first = await openEmbedded(folder, silent);

@@ -15,6 +15,17 @@ export interface LogListener {
   reset(start: LogStart): void;
 }
 
+const GATHER_TURNS = 3;
+const GATHER_MS = 1;
+
+/** Lets requests that are just arriving join a poll, and their calls to Redis, which take longer, leave before it. */
+async function gatherRequests(): Promise<void> {
+  const untilMs = performance.now() + GATHER_MS;
+  let turns = 0;
+  do await nextTurn();
+  while (++turns < GATHER_TURNS && performance.now() < untilMs);
+}
+
 export class LogFollower {
   /** Every change up to here has been applied, and none beyond. */
   position: Position = 0n;
@@ -49,8 +60,7 @@ export class LogFollower {
 
   async #pollInTurn(): Promise<void> {
     await this.#current;
-    // Requests that the event loop has already accepted get to join this poll.
-    await nextTurn();
+    await gatherRequests();
     this.#next = undefined;
     const poll = this.#poll();
     this.#current = poll.catch(() => {});

@@ -2,8 +2,8 @@
  * A cursor is a signature, and then the payload encrypted with that signature as its IV, as in SIV mode. It is encrypted
  * because the last place that was scanned may be a post, or a follow, that the viewer may not see.
  *
- * Setting up an HMAC and a cipher would cost a tenth of a page. So the signature is one keyed SHA-512/256, which
- * needs no HMAC since it can't be extended, and counter mode runs on one long-lived block cipher.
+ * Setting up an HMAC and a cipher would cost a tenth of a page. So the signature is half of one keyed SHA-256, which
+ * needs no HMAC since half a hash can't be extended, and counter mode runs on one long-lived block cipher.
  */
 import { type Cipher, createCipheriv, hash, hkdfSync, timingSafeEqual } from "node:crypto";
 import { Problem } from "../contract/problems.js";
@@ -25,7 +25,7 @@ export class Cursors {
   /** The first key seals, and all of them open. */
   constructor(serverKeys: readonly string[]) {
     this.#keys = serverKeys.map((key) => ({
-      signing: derive(key, "signing").toString("hex"),
+      signing: derive(key, "signing").toString("base64"),
       blocks: createCipheriv("aes-256-ecb", derive(key, "cipher"), null),
     }));
   }
@@ -56,8 +56,8 @@ function derive(serverKey: string, use: string): Buffer {
 }
 
 function sign({ signing }: Keys, scope: CursorScope, payload: Buffer): Buffer {
-  const digest = hash("sha512-256", signing + JSON.stringify(scope) + payload.toString("base64"));
-  return Buffer.from(digest.slice(0, 2 * BLOCK_BYTES), "hex");
+  const digest = hash("sha256", signing + JSON.stringify(scope) + payload.toString("base64"), "binary");
+  return Buffer.from(digest.slice(0, BLOCK_BYTES), "binary");
 }
 
 /** In counter mode, decrypting is the same as encrypting. */

@@ -34,6 +34,7 @@ const CANNOT_SERVE = /^(53|57014|58030)/;
 
 export function createDatabase({ requests, background, breaker, interrupt, close }: Driver): Database {
   const { guard, lost } = breaker;
+  let closed = false;
 
   function translate(error: unknown, session: Session): unknown {
     if (!(error instanceof pg.DatabaseError)) return session.lost ? lost(error) : error;
@@ -44,6 +45,7 @@ export function createDatabase({ requests, background, breaker, interrupt, close
   }
 
   async function acquire({ pool, settings }: Lane, call: Call): Promise<Session> {
+    if (closed) throw new Problem("unavailable", "Fanline is shutting down.");
     let session: Session | undefined;
     try {
       session = await pool.acquire();
@@ -67,7 +69,7 @@ export function createDatabase({ requests, background, breaker, interrupt, close
       const session = await acquire(lane, call);
       call.cancel = () => interrupt(session);
       try {
-        const result = await session.query({ name: session.behindPooler ? undefined : name, text, values });
+        const result = await session.send(session.behindPooler ? undefined : name, text, values);
         // Several statements give a result each.
         return Array.isArray(result) ? result.flatMap(({ rows }) => rows) : result.rows;
       } catch (error) {
@@ -119,6 +121,9 @@ export function createDatabase({ requests, background, breaker, interrupt, close
     run: ({ name, text }, values) => send(requests, text, values, name),
     query: (text, values) => send(background, text, values),
     transaction,
-    close,
+    close() {
+      closed = true;
+      return close();
+    },
   };
 }

@@ -53,6 +53,14 @@ export class Session extends pg.Client {
     });
   }
 
+  /** Prepares the statement if it has a name. Given options, `query` would copy them at the cost of a short answer. */
+  send(name: string | undefined, text: string, values: unknown[] | undefined): Promise<pg.QueryResult> {
+    return new Promise((resolve, reject) => {
+      const query = new pg.Query(text, values, (error, result) => (error ? reject(error) : resolve(result)));
+      this.query(Object.assign(query, { name }));
+    });
+  }
+
   copy(target: string, rows: Buffer): Promise<void> {
     return new Promise((resolve, reject) => {
       this.query(new CopyIn(target, rows).on("end", () => resolve()).on("error", reject));
