@@ -115,7 +115,8 @@ test("live, no-skip: a reconnect is told of what came meanwhile, and only then",
 test("live: a post that lands while a stream is opening is announced", async () => {
   const { head } = await a.get("/v1/feed");
   await c.post("/v1/posts", { text: "x" });
-  const check = hold(listening.engine.caches.relations, "get", "after");
+  const { timelines, scans } = listening.engine;
+  const check = timelines ? hold(timelines, "fetch", "after") : hold(scans, "run", "after");
   await a.put("/v1/mutes/c");
   const opening = listen(undefined, { "last-event-id": head });
   await check.reached;

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { fanOut } from "../dist/jobs/fan-out.js";
 import { pruneLog } from "../dist/postgres/log.js";
 import { bucketOf } from "../dist/timelines/store.js";
+import { importRecords } from "../dist/transfer/import.js";
 import { hold, holdQuery } from "./model/hold.js";
 import { ALL_BUCKETS } from "./model/rig.js";
 import { createDeployment, MODES } from "./support/fanline.js";
@@ -149,6 +150,19 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       await load.release();
       await racing;
       expect(await feedOf(c, "/v1/accounts/b/posts")).toBe("");
+    });
+
+    test("exact: relations that came with a viewer's number are not kept after a block", async () => {
+      await importRecords(engine, [{ record: "account", id: "d" }], { tenant });
+      const d = root.tenant(tenant).as("d");
+      const load = holdQuery(engine.database, "after", /cells,.*\) blocked/s);
+      const racing = feedOf(d, "/v1/accounts/b/posts");
+      await load.reached;
+      await importRecords(engine, [{ record: "block", account: "b", target: "d" }], { tenant });
+      await engine.log.catchUp();
+      await load.release();
+      await racing;
+      expect(await feedOf(d, "/v1/accounts/b/posts")).toBe("");
     });
 
     test("exact: an author who was loaded with a post is not kept after being erased", async () => {

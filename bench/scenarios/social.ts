@@ -10,6 +10,7 @@ import { homePages, idle, importRecords, like, newPost, user, visit } from "../s
 import { anyOf, range, standard } from "../support/workloads.js";
 
 const WRITES_PER_SECOND = 100;
+const WRITERS = 16;
 const isPrivate = (account: string): boolean => account.endsWith("7");
 
 /** A tenth of the accounts are private, each has a block and a mute, and about a quarter of a page is reposts. */
@@ -62,7 +63,8 @@ export async function social(lab: Lab, report: Report): Promise<void> {
     const rate = lab.sized(WRITES_PER_SECOND);
     const count = writes ? Math.ceil(rate * seconds) : 0;
     // A write across a block is rightly refused.
-    const writing = drive({ url: server.url, count, rate, mayFail: true, next: (index) => writeAt(index)() });
+    const plan = { url: server.url, count, rate, connections: WRITERS, mayFail: true };
+    const writing = drive({ ...plan, next: (index) => writeAt(index)() });
     const [reads, { failed }] = await Promise.all([measure(server, { seconds, next }), writing]);
     assert(failed <= Math.ceil(count / 20), "Too many writes were refused.");
     await idle(server);

@@ -13,8 +13,10 @@ import {
   loadPosts,
   loadRelations,
   loadTenantNumbers,
+  loadViewerNumbers,
   type PostKey,
   postKey,
+  relationsOf,
 } from "../postgres/facts.js";
 import type { Loaded } from "../postgres/loaded.js";
 import type { LogStart } from "../postgres/log.js";
@@ -39,6 +41,8 @@ export class Caches implements LogListener {
   readonly pulled = new PulledSources();
   /** When each tenant last imported posts, if that was since its viewers' relations could have been loaded. */
   readonly imports = new Map<number, Position>();
+  readonly #awaitedViewers = new Set<AccountKey>();
+  #lackedAuthors = true;
 
   constructor(log: LogFollower, readerAt: (position: Position) => Reader, megabytes: number) {
     const cache = <Key extends NonNullable<unknown>, Value extends NonNullable<unknown>>(
@@ -51,14 +55,19 @@ export class Caches implements LogListener {
         bytesOf,
         maxBytes: share * megabytes * 2 ** 20,
         fetch: (keys) => load(readerAt(log.position), keys),
-        landed: ({ head, accounts = [], marks = [] }) => {
-          for (const row of accounts) this.accounts.offer(row.number, head, () => accountOf(row));
+        landed: ({ head, accounts = [], relations = [], marks = [] }) => {
+          for (const cells of accounts) this.accounts.offer(cells[0], head, () => accountOf(cells));
+          for (const row of relations) this.relations.offer(row.account, head, () => relationsOf(row));
           for (const row of marks) this.marks.offer(row.account, head, () => recentMarksOf(row));
         },
       });
 
     this.tenants = cache(0.01, loadTenantNumbers, () => 50);
-    this.accountNumbers = cache(0.07, loadAccountNumbers, () => 50);
+    this.accountNumbers = cache(
+      0.07,
+      (reader, keys) => this.#loadNumbers(reader, keys),
+      () => 50,
+    );
     this.accounts = cache(0.15, loadAccounts, ({ json }) => 110 + json.length);
     this.relations = cache(
       0.25,
@@ -66,9 +75,19 @@ export class Caches implements LogListener {
       ({ sources, muted, blocked }) => 220 + 8 * (sources.length + muted.length + blocked.length),
     );
     this.marks = cache(0.07, loadRecentMarks, ({ byPost }) => 160 * byPost.size);
-    this.posts = cache(0.38, loadPosts, ({ json, counts }) => 250 + json.length + 150 * counts.size);
+    this.posts = cache(
+      0.38,
+      (reader, keys) => this.#loadPosts(reader, keys),
+      ({ json, counts }) => 250 + json.length + 150 * counts.size,
+    );
     this.lists = cache(0.07, loadLists, ({ ids }) => 100 + 32 * ids.length);
     log.listen(this);
+  }
+
+  /** The number of an account whose relations will be wanted next. */
+  viewerNumber(key: AccountKey): Promise<number | undefined> {
+    this.#awaitedViewers.add(key);
+    return this.accountNumbers.get(key).finally(() => this.#awaitedViewers.delete(key));
   }
 
   /** The read-through caches, by name. */
@@ -115,6 +134,17 @@ export class Caches implements LogListener {
         this.tenants.evict(change[1]);
         break;
     }
+  }
+
+  #loadNumbers(reader: Reader, keys: AccountKey[]): Promise<Loaded<AccountKey, number>> {
+    return (keys.every((key) => this.#awaitedViewers.has(key)) ? loadViewerNumbers : loadAccountNumbers)(reader, keys);
+  }
+
+  /** Authors add two thirds to the cost of posts, so they come along only while they are found to be missing. */
+  async #loadPosts(reader: Reader, keys: PostKey[]): Promise<Loaded<PostKey, PostFacts>> {
+    const loaded = await loadPosts(reader, keys, this.#lackedAuthors);
+    this.#lackedAuthors = [...loaded.values.values()].some(({ author }) => !this.accounts.has(author));
+    return loaded;
   }
 }
 

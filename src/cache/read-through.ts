@@ -34,8 +34,9 @@ interface Fill<Key, Value> {
 
 const FILL_KEYS = 1000;
 const SLOT_BYTES = 120;
-/** Moving a value to the front costs as much as finding it, and a sample of the hits keeps hot values there as well. */
-const REFRESHING_HITS = 0.125;
+/** Moving a value to the front costs as much as finding it, and is needed only as often as new values push it back. */
+const REFRESHES_PER_VALUE = 8;
+const MOST_REFRESHES_OWED = 10_000;
 
 export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNullable<unknown>> {
   hits = 0;
@@ -47,6 +48,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
   #gathering: Fill<Key, Value> | undefined;
   /** The position of the last change to any key. */
   #changedAt: Position = 0n;
+  #refreshesOwed = 0;
 
   constructor(options: ReadThroughOptions<Key, Value>) {
     this.#options = options;
@@ -60,15 +62,27 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     return this.#values.calculatedSize;
   }
 
+  /** Doesn't count as a use. */
+  has(key: Key): boolean {
+    return this.#values.has(key);
+  }
+
   cached(key: Key): Value | undefined {
-    const value = Math.random() < REFRESHING_HITS ? this.#values.get(key) : this.#values.peek(key);
-    if (value !== undefined) this.hits++;
+    const value = this.#refreshesOwed > 0 ? this.#values.get(key) : this.#values.peek(key);
+    if (value === undefined) return undefined;
+    this.hits++;
+    if (this.#refreshesOwed > 0) this.#refreshesOwed--;
     return value;
   }
 
   /** The value as it was at some position from the present one on. */
   async get(key: Key): Promise<Value | undefined> {
     return this.cached(key) ?? (await this.getMany([key])).get(key);
+  }
+
+  /** Starts to load what will be asked for soon. If that fails, it fails again then. */
+  prefetch(key: Key): void {
+    if (!this.#values.has(key)) this.#fillOf(key);
   }
 
   /** Like `get` for many keys. Those that don't exist are left out. */
@@ -94,7 +108,9 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
 
   /** Takes a value that another cache's fill saw at `head`, unless it may have changed since. */
   offer(key: Key, head: Position, make: () => Value): void {
-    if (this.#changedAt <= head && !this.#values.has(key) && !this.#filling.has(key)) this.#values.set(key, make());
+    // One that is here already is about to be used, so it moves to the front.
+    if (this.#values.get(key) !== undefined) return;
+    if (this.#changedAt <= head && !this.#filling.has(key)) this.#add(key, make());
   }
 
   evict(key: Key): void {
@@ -115,6 +131,11 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     this.#changedAt = this.#options.log.position;
     this.#values.clear();
     this.#filling.clear();
+  }
+
+  #add(key: Key, value: Value): void {
+    this.#values.set(key, value);
+    this.#refreshesOwed = Math.min(MOST_REFRESHES_OWED, this.#refreshesOwed + REFRESHES_PER_VALUE);
   }
 
   #fillOf(key: Key): Fill<Key, Value> {
@@ -145,7 +166,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
         const value = values.get(key);
         if (value !== undefined) values.set(key, change(value));
       }
-      for (const [key, value] of values) if (unspoiled(key)) this.#values.set(key, value);
+      for (const [key, value] of values) if (unspoiled(key)) this.#add(key, value);
       if (fill.keys.every(unspoiled)) this.#options.landed?.(loaded);
       fill.values = values;
       return values;

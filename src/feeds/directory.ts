@@ -7,15 +7,24 @@ export async function findTenant({ caches }: Engine, name: string): Promise<Tena
   return { name, number: caches.tenants.cached(name) ?? (await caches.tenants.get(name)) ?? 0 };
 }
 
-/** An account's number, if it is cached. Before the process has caught up with the log, it is only a guess. */
-export function guessAccountNumber({ caches }: Engine, tenant: string, id: string): number | undefined {
-  return caches.accountNumbers.cached(`${caches.tenants.cached(tenant) ?? 0} ${id}`);
+/** An account's number before the process has caught up with the log, when its tenant may be one since erased. */
+export async function guessAccountNumber({ caches }: Engine, tenant: string, id: string): Promise<number | undefined> {
+  const known = caches.tenants.cached(tenant);
+  if (known === undefined) return undefined;
+  const key = `${known} ${id}` as const;
+  return caches.accountNumbers.cached(key) ?? (await caches.viewerNumber(key));
 }
 
-/** Finds erased accounts too. */
-export async function findAccount({ caches }: Engine, tenant: Tenant, id: string): Promise<AccountFacts | undefined> {
+/** Finds erased accounts too. `asViewer` says that its relations will be wanted next. */
+export async function findAccount(
+  { caches }: Engine,
+  tenant: Tenant,
+  id: string,
+  asViewer: boolean = false,
+): Promise<AccountFacts | undefined> {
   const key = `${tenant.number} ${id}` as const;
-  const number = caches.accountNumbers.cached(key) ?? (await caches.accountNumbers.get(key));
+  const number =
+    caches.accountNumbers.cached(key) ?? (await (asViewer ? caches.viewerNumber(key) : caches.accountNumbers.get(key)));
   return number === undefined ? undefined : (caches.accounts.cached(number) ?? caches.accounts.get(number));
 }
 
@@ -24,9 +33,9 @@ export async function requireAccount(
   engine: Engine,
   tenant: Tenant,
   id: string,
-  { evenErased = false } = {},
+  { evenErased = false, asViewer = false } = {},
 ): Promise<AccountFacts> {
-  const account = await findAccount(engine, tenant, id);
+  const account = await findAccount(engine, tenant, id, asViewer);
   if (!account || (account.erased && !evenErased)) throw accountNotFound(id);
   return account;
 }

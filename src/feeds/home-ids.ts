@@ -23,10 +23,7 @@ export interface HomeOptions {
 }
 
 /** The top of a timeline, asked for beside the poll of the log. A timeline says what it holds, so any age will do. */
-export interface EarlyFetch {
-  reader: number;
-  timeline: Promise<Timeline | undefined>;
-}
+export type EarlyFetch = Promise<{ reader: number; timeline: Timeline | undefined } | undefined>;
 
 /** The ids for one read. */
 export class HomeIds {
@@ -49,11 +46,10 @@ export class HomeIds {
 
     // A filter that the top of the timeline didn't satisfy wants a rare type, which SQL has an index for.
     const store = this.degraded || (filter && !first) ? undefined : this.engine.timelines;
-    // A viewer who isn't cached is loaded beside the timeline. If that fails, it fails again below.
-    if (!caches.relations.cached(reader)) caches.relations.get(reader).catch(() => {});
     let timeline: Timeline | undefined;
     try {
-      timeline = await (first && early?.reader === reader ? early.timeline : store?.fetch(reader, upTo, count));
+      const fetched = first ? await early : undefined;
+      timeline = fetched?.reader === reader ? fetched.timeline : await store?.fetch(reader, upTo, count);
     } catch {
       this.degraded = true;
     }

@@ -40,14 +40,18 @@ export function homeFeed(
   };
 }
 
-/** Starts on a first page while the process catches up with the log, which saves a round trip's wait. */
+/** Starts on a first page while the process catches up with the log, which saves waiting for round trips in turn. */
 export function fetchEarly(engine: Engine, tenant: string, account: string, query: HomeQuery): EarlyFetch | undefined {
-  const reader = query.cursor === undefined ? guessAccountNumber(engine, tenant, account) : undefined;
-  if (reader === undefined || !engine.timelines) return undefined;
-  const timeline = engine.timelines.fetch(reader, MAX_POSITION, firstRoundIds(query.limit ?? LIMITS.defaultPageItems));
+  if (query.cursor !== undefined) return undefined;
+  const early = guessAccountNumber(engine, tenant, account).then(async (reader) => {
+    if (reader === undefined) return undefined;
+    engine.caches.relations.prefetch(reader);
+    const count = firstRoundIds(query.limit ?? LIMITS.defaultPageItems);
+    return { reader, timeline: await engine.timelines?.fetch(reader, MAX_POSITION, count) };
+  });
   // The request may be refused before anything awaits it.
-  timeline.catch(() => {});
-  return { reader, timeline };
+  early.catch(() => {});
+  return early;
 }
 
 export async function readHome(engine: Engine, actor: Actor, query: HomeQuery, early?: EarlyFetch): Promise<Page> {

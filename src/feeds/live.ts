@@ -143,8 +143,9 @@ export function startLive(engine: Engine): Live {
 /** Newest first. It runs for every open stream, so it walks the shorter of the two, and seldom allocates. */
 function postsFor({ sources }: Relations, posts: PostsBySource): Position[] | undefined {
   let ids: Position[] | undefined;
-  for (const source of sources.length < posts.size ? sources : posts.keys()) {
-    const ofSource = holds(sources, source) ? posts.get(source) : undefined;
+  const walksSources = sources.length < posts.size;
+  for (const source of walksSources ? sources : posts.keys()) {
+    const ofSource = walksSources || holds(sources, source) ? posts.get(source) : undefined;
     if (!ofSource) continue;
     ids ??= [];
     for (const id of ofSource) ids.push(id);

@@ -2,7 +2,7 @@
 import type { OutgoingHttpHeaders } from "node:http";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { Problem } from "../contract/problems.js";
-import type { Part, Route } from "../contract/route.js";
+import type { Allowance, Part, Route } from "../contract/route.js";
 import { Exact } from "../contract/schemas.js";
 import { checker } from "../contract/validate.js";
 import type { Actor, Caller } from "../core/caller.js";
@@ -59,6 +59,11 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
   const unread = new UnreadResponses();
   app.decorateRequest("credentials", null);
 
+  function charge(allowance: Allowance, request: FastifyRequest): Promise<void> | undefined {
+    const { credentials } = request;
+    return credentials?.holds === "token" ? spend(allowance, spenderOf(credentials, request)) : undefined;
+  }
+
   function add(scope: FastifyInstance, name: string, route: Route, given: Handler<Route> | EagerHandler<Route>): void {
     const { begin, handle } = "begin" in given ? given : { begin: undefined, handle: given };
     const allowance = route.allowance ?? (route.method === "GET" ? "reads" : "writes");
@@ -80,9 +85,10 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         const credentials = authenticate(request.headers);
         authorize(route, credentials);
         request.credentials = credentials;
-        if (checkBody && credentials.holds === "token") limitBodyTime(request.raw, reply.raw);
-        const waiting = credentials.holds === "token" ? spend(allowance, spenderOf(credentials, request)) : undefined;
-        if (waiting) waiting.then(() => done(), done);
+        if (route.method === "GET" || credentials.holds !== "token") return done();
+        limitBodyTime(request.raw, reply.raw);
+        const leasing = charge(allowance, request);
+        if (leasing) leasing.then(() => done(), done);
         else done();
       },
 
@@ -90,10 +96,12 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         const params = checkParams?.(request.params);
         const query = checkQuery(request.query);
         const body = checkBody?.(request.body === undefined ? {} : request.body);
+        // With no body to hold back, a lease from Redis is awaited beside the poll of the log.
+        const leasing = route.method === "GET" ? charge(allowance, request) : undefined;
         const early = begin?.(request.credentials as Credentials, query as never);
-        const caller = needsCaller
-          ? await callerOf(engine, request.credentials as Credentials, allowance === "reads")
-          : undefined;
+        const finding = needsCaller ? callerOf(engine, request.credentials as Credentials, allowance) : undefined;
+        if (leasing) await Promise.all([leasing, finding]);
+        const caller = await finding;
         const result: unknown = await handle({ caller, params, query, body, request, reply } as never, early);
         // So that a stale page never lacks a write that this same process acknowledged just before the outage.
         if (allowance !== "reads" && engine.settings.staleSeconds > 0) await engine.log.catchUp().catch(() => {});
@@ -125,17 +133,19 @@ function sendBytes(reply: FastifyReply, type: string, json: JsonBytes): void {
 async function callerOf(
   engine: Engine,
   { holds, tenant: name, account: id }: Credentials,
-  isRead: boolean,
+  allowance: Allowance,
 ): Promise<Caller> {
   let stale = false;
   try {
     await engine.log.catchUp();
   } catch (error) {
-    stale = isRead && error instanceof Problem && mayServeStale(engine);
+    stale = allowance === "reads" && error instanceof Problem && mayServeStale(engine);
     if (!stale) throw error;
   }
   const tenant = await findTenant(engine, name);
-  const account = id === undefined ? undefined : await requireAccount(engine, tenant, id);
+  // Posting and following seldom look at the caller's relations.
+  const asViewer = allowance === "reads" || allowance === "writes";
+  const account = id === undefined ? undefined : await requireAccount(engine, tenant, id, { asViewer });
   return { tenant, account, server: holds === "server key", stale };
 }
 

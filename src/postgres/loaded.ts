@@ -1,14 +1,15 @@
 import type { Position } from "../core/positions.js";
-import type { AccountRow } from "./facts.js";
+import type { AccountCells, RelationsRow } from "./facts.js";
 import type { MarksRow } from "./marks.js";
 
 /** What a cache's load gives. */
 export interface Loaded<Key, Value> {
-  /** The values are as they were at this position. It is 0 when there are none. */
+  /** The values are as they were at this position. It may be 0 when there are none. */
   head: Position;
   values: Map<Key, Value>;
   /** Rows for other caches, from the same state. */
-  accounts?: AccountRow[];
+  accounts?: AccountCells[] | undefined;
+  relations?: RelationsRow[];
   marks?: MarksRow[];
 }
 
