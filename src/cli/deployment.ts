@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { resolveSettings, type Settings, SetupError } from "../core/settings.js";
 import type { Engine } from "../engine.js";
 import { CLUSTER, runningServer } from "../postgres/embedded/data-folder.js";
+import { hasSchema } from "../postgres/migrate.js";
 import { createFanline, createLogger, openDatabase, withServerKey } from "../server.js";
 import { settingsIn } from "./settings.js";
 
@@ -53,8 +54,5 @@ export async function withDeployment<Result>(
 async function isBlank(settings: Settings): Promise<boolean> {
   if (!settings.databaseUrl) return !existsSync(join(settings.dataDir, CLUSTER));
   const database = await openDatabase(settings, createLogger(settings));
-  const tables = await database
-    .query("select from pg_tables where schemaname = 'fanline' and tablename = 'migrations'")
-    .finally(database.close);
-  return tables.length === 0;
+  return !(await hasSchema(database).finally(database.close));
 }

@@ -5,6 +5,7 @@ import { adminRoutes } from "../contract/admin-routes.js";
 import { SCOPES } from "../contract/schemas.js";
 import { resolveSettings } from "../core/settings.js";
 import { DEFAULT_TOKEN_SECONDS, signToken } from "../core/tokens.js";
+import { KEY } from "../postgres/embedded/data-folder.js";
 import { withServerKey } from "../server.js";
 import { flagsOf } from "./flags.js";
 import { settingsIn, withSettings } from "./settings.js";
@@ -20,7 +21,7 @@ export function addToken(program: Command): void {
       const scopes = flags.scopes?.split(",").filter(Boolean);
       const request = flagsOf(adminRoutes.createToken.body, { ...flags, account, scopes });
       const settings = resolveSettings(settingsIn(flags), process.env);
-      const keyPath = resolve(settings.dataDir, "server-key");
+      const keyPath = resolve(settings.dataDir, KEY);
       const isNewKey = settings.serverKey.length === 0 && !existsSync(keyPath);
       const { serverKey } = await withServerKey(settings);
       if (isNewKey)

@@ -87,6 +87,10 @@ export async function migrate(database: Database, writes: Writes): Promise<numbe
     .catch(explainRefusal);
 }
 
+export async function hasSchema(sql: Sql): Promise<boolean> {
+  return (await findMissing(sql, []).catch(explainRefusal)).version > 0;
+}
+
 export async function checkSchema(database: Database, writes: Writes): Promise<void> {
   if (!isCurrent(await findMissing(database, writes).catch(explainRefusal))) {
     throw new SetupError("The database's schema is missing or out of date. Run `fanline migrate`.");

@@ -4,6 +4,7 @@ import { accountNotFound, Problem } from "../contract/problems.js";
 import type { FanlineRecord } from "../contract/records.js";
 import { Exact, Id } from "../contract/schemas.js";
 import { checker } from "../contract/validate.js";
+import { DEFAULT_TENANT } from "../core/tokens.js";
 import type { Engine } from "../engine.js";
 import { findScope, readRecords } from "../postgres/export.js";
 
@@ -25,12 +26,12 @@ function withoutNulls(record: Record<string, unknown>): FanlineRecord {
 }
 
 async function* exportBatches({ database, mode }: Storage, options: ExportOptions): AsyncGenerator<FanlineRecord[]> {
-  const { tenant, account } = checkOptions({ tenant: options.tenant ?? "default", account: options.account });
+  const { tenant, account } = checkOptions({ tenant: options.tenant ?? DEFAULT_TENANT, account: options.account });
   const scope = await findScope(database, tenant, account);
   if (!scope) {
     if (account !== undefined) throw accountNotFound(account);
     // A mistyped name must not pass for an empty backup.
-    if (tenant !== "default") throw new Problem("not_found", `There is no tenant ${JSON.stringify(tenant)}.`);
+    if (tenant !== DEFAULT_TENANT) throw new Problem("not_found", `There is no tenant ${JSON.stringify(tenant)}.`);
     return;
   }
   const batches = new PassThrough({ objectMode: true, highWaterMark: 1 });

@@ -15,6 +15,7 @@ import {
 import { Exact, Id } from "../contract/schemas.js";
 import type { Progress } from "../contract/transfer-routes.js";
 import { checker } from "../contract/validate.js";
+import { DEFAULT_TENANT } from "../core/tokens.js";
 import type { Engine } from "../engine.js";
 import { numberNames } from "../postgres/import/accounts.js";
 import { analyze, createTenant, findTenant, STEPS } from "../postgres/import/index.js";
@@ -80,7 +81,7 @@ async function importSources(
   sources: Iterable<Source> | AsyncIterable<Source>,
   options: ImportOptions = {},
 ): Promise<ImportCounts> {
-  const { tenant: name } = checkTenant({ tenant: options.tenant ?? "default" });
+  const { tenant: name } = checkTenant({ tenant: options.tenant ?? DEFAULT_TENANT });
   const workspace = await openWorkspace(storage.database);
   try {
     const { rows, files, references } = await stage(workspace, sources, options);

@@ -13,7 +13,7 @@ export class FolderInUseError extends SetupError {}
 
 export const CLUSTER = "postgres";
 const LOCK = "lock";
-const KEY = "server-key";
+export const KEY = "server-key";
 const ADDRESS = "server-url";
 const IGNORE = ".gitignore";
 
