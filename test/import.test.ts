@@ -39,13 +39,15 @@ function suite(mode) {
   /** Runs `meanwhile` between the plan for `step` and its first chunk. */
   function loadRacing(records, step, meanwhile) {
     const { engine } = server;
-    const { commit } = engine;
-    let chunks = 0;
-    const racing = async (write, input) => {
-      if (write.name.startsWith(`import_${step}`) && ++chunks === 1) await meanwhile();
-      return commit(write, input);
-    };
-    return importRecords({ ...engine, commit: racing }, records, { tenant });
+    let raced;
+    async function run(statement, values) {
+      if (statement.text.includes(`import_${step}`)) {
+        raced ??= meanwhile();
+        await raced;
+      }
+      return engine.database.run(statement, values);
+    }
+    return importRecords({ ...engine, database: { ...engine.database, run } }, records, { tenant });
   }
 
   const world = [
@@ -279,6 +281,44 @@ function suite(mode) {
     expect(counts).toEqual({ imported: 19_999, skipped: 0, failed: 2 });
     expect((await api.get("/v1/accounts/a")).counts.following).toBe(20_000);
   });
+
+  test.each([1, 2])(
+    "exact: chunks from %i imports of the same rows, beside live traffic, lose nothing",
+    async (imports) => {
+      const people = range(120).map((number) => `person ${number}`);
+      const rounds = range(30);
+      const records = people.flatMap((id, place) => [
+        ...people.filter((other) => other !== id).map((other) => follow(id, other)),
+        ...rounds.map((round) => post(id, `${round} ${place}`, { createdAt: new Date(1e12 + 1000 * round + place) })),
+      ]);
+      const [live, ...readers] = await api.cast("live", ...people.slice(0, 8));
+      const { head } = await live.get("/v1/feed");
+      let done = false;
+      const loading = Promise.all(range(imports).map(() => load(records))).finally(() => {
+        done = true;
+      });
+      while (!done) {
+        await Promise.all([live.post("/v1/posts", { text: "live" }), ...readers.map((each) => each.get("/v1/feed"))]);
+      }
+
+      expect((await loading).reduce((sum, { imported }) => sum + imported, 0)).toBe(records.length);
+      const newestFirst = rounds.flatMap((round) => people.map((_, place) => `${round} ${place}`)).reverse();
+      for (const reader of readers) {
+        expect((await reader.get("/v1/feed", { limit: 100 })).items.map(({ key }) => key)).toEqual(
+          newestFirst.slice(0, 100),
+        );
+      }
+      expect(await keys(readers[0])).toEqual(newestFirst);
+      for (const id of people) {
+        expect((await api.get(`/v1/accounts/${id}`)).counts).toEqual({ followers: 119, following: 119 });
+      }
+      const log = await server.engine.database.query(
+        "select previous, position from fanline.log where position > $1 order by position",
+        [head],
+      );
+      expect(log.slice(1).map(({ previous }) => previous)).toEqual(log.slice(0, -1).map(({ position }) => position));
+    },
+  );
 
   test("stops when its tenant is erased", async () => {
     const erase = () => server.api.delete(`/v1/admin/tenants/${encodeURIComponent(tenant)}`);

@@ -22,6 +22,8 @@ interface WriteSource {
   fields: string;
   /** More PL/pgSQL variables. */
   declare?: string;
+  /** SQL for whether to take the lock in shared mode. See `import/step.ts`. */
+  sharesLock?: string | undefined;
   body: string;
 }
 
@@ -33,12 +35,13 @@ const INDEX_PLANS = `set enable_seqscan = off set enable_hashjoin = off set enab
  * A write whose body handles the whole group at once. It selects from `$inputs`, where each row has the fields and its
  * own position, `at`. It sets `results` in input order, appends to `changes`, and counts new feed posts in `published`.
  */
-export function groupWrite<Input, Result>({ name, fields, declare = "", body }: WriteSource): Write<Input, Result> {
+export function groupWrite<Input, Result>(parts: WriteSource): Write<Input, Result> {
+  const { name, fields, declare = "", sharesLock = "false", body } = parts;
   const inputs = `(select given.*, first + given.ordinality - 1 as at
     from rows from (json_to_recordset(writes) as (${fields})) with ordinality given)`;
   const source = /* sql */ `(writes json, size int) returns json language plpgsql ${INDEX_PLANS} as $write$
     declare
-      first bigint := fanline.lock_log();
+      first bigint := fanline.lock_log(${sharesLock});
       results json[] := '{}';
       changes json[] := '{}';
       published int := 0;

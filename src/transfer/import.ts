@@ -1,7 +1,7 @@
 /**
  * An import reads all of its input into staging tables before it changes anything, so rows may come in any order, and
- * a file that turns out to be truncated changes nothing. It then publishes one kind of record at a time, in chunks
- * that are sized to hold the log's lock only briefly. Every chunk stands alone, so a killed import can be run again.
+ * a file that turns out to be truncated changes nothing. It then publishes one kind of record at a time, in chunks.
+ * Every chunk stands alone, so a killed import can be run again.
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../contract/problems.js";
@@ -24,11 +24,12 @@ import { createStaging, type Staging } from "../postgres/import/staging.js";
 import type { PlanOptions, Step } from "../postgres/import/step.js";
 import { openWorkspace, type Workspace } from "../postgres/import/workspace.js";
 import type { File } from "./bundle.js";
+import { type Writing, writeChunks } from "./chunks.js";
 import { fileSource } from "./files.js";
 import { createRecordReader, possiblyPrivate } from "./records.js";
 import { type Row, recordSource, type Source } from "./rows.js";
 
-type Storage = Pick<Engine, "database" | "commit">;
+type Storage = Pick<Engine, "mode" | "database" | "commit">;
 
 export interface ImportOptions extends ImportRules {
   tenant?: string;
@@ -46,9 +47,7 @@ interface Run extends Storage {
   planning: PlanOptions;
 }
 
-const CHUNK_MS = 60;
-const LEAST_CHUNK_COST = 200;
-const MOST_CHUNK_COST = 10_000;
+const LANES = 2;
 const PLANS_PER_STEP = 12;
 const FIRST_REPLAN_PAUSE_MS = 20;
 const ANALYZE_FROM_ROWS = 10_000;
@@ -204,24 +203,17 @@ async function apply(run: Run, step: Step, firstPlan: Plan): Promise<{ applied: 
   throw new Problem("overloaded", "Something else keeps writing the same rows. Run the import again when it is done.");
 }
 
-async function publish(run: Run, step: Step, plan: Plan): Promise<{ applied: number; stale: boolean }> {
-  const { commit, options, workspace, planning } = run;
+function publish(run: Run, step: Step, plan: Plan): ReturnType<typeof writeChunks> {
+  const { database, mode, options, workspace, planning } = run;
   const table = workspace.nameOf(`${step.name}_plan`);
-  const fixed = { tenant: planning.tenant, plan: table, overwrite: planning.update, private: options.private ?? false };
-  let applied = 0;
-  let cost = LEAST_CHUNK_COST;
-  for (let after = plan.after; after < plan.upto; ) {
-    options.signal?.throwIfAborted();
-    const upto = Math.min(after + cost, plan.upto);
-    const result = await commit(step.write, { ...fixed, after, upto });
-    if (!result) throw new Problem("not_found", "The tenant was erased during the import.");
-    applied += result.applied;
-    if (result.stale) return { applied, stale: true };
-    const growth = Math.min(2, CHUNK_MS / result.lockedMs);
-    cost = Math.round(Math.max(LEAST_CHUNK_COST, Math.min(MOST_CHUNK_COST, cost * growth)));
-    after = upto;
-    const done = Math.round((plan.rows * (upto - plan.after)) / (plan.upto - plan.after));
-    options.onProgress?.({ step: step.name, done, total: plan.rows });
-  }
-  return { applied, stale: false };
+  const writing: Writing = {
+    database,
+    step,
+    common: { tenant: planning.tenant, plan: table, overwrite: planning.update, private: options.private ?? false },
+    // The embedded engine has one session, so a second lane would only make requests wait longer.
+    lanes: mode === "embedded" ? 1 : LANES,
+    signal: options.signal,
+    onProgress: (done) => options.onProgress?.({ step: step.name, done, total: plan.rows }),
+  };
+  return writeChunks(writing, plan);
 }

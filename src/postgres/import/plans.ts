@@ -2,11 +2,16 @@
 import { FAILURES, type PlanOptions, SKIPS, type Step } from "./step.js";
 import type { Workspace } from "./workspace.js";
 
-export interface Plan {
-  /** The rows to write, and the places that they lie between. */
-  rows: number;
+export interface Places {
   after: number;
   upto: number;
+}
+
+export interface Plan extends Places {
+  /** The rows to write, which lie between the places. */
+  rows: number;
+  /** Where the rows lie that may be written in any order. */
+  independent: Places | undefined;
   /** How many rows have each verdict. */
   verdicts: Map<string, number>;
 }
@@ -18,19 +23,29 @@ export interface StagedNotice {
   given: string | null;
 }
 
+interface Group {
+  verdict: string | null;
+  rows: number;
+  places: Places;
+  independent: Places | null;
+}
+
 const NOTICES_PER_SKIP = 10;
 const NOTICE_PAGE = 1000;
 const NOTICE_PAGE_BYTES = 4_000_000;
 
 export async function makePlan(workspace: Workspace, step: Step, options: PlanOptions): Promise<Plan> {
   await workspace.run(step.plan(options));
-  const groups = await workspace.query<Omit<Plan, "verdicts"> & { verdict: string | null }>(/* sql */ `
-    select verdict, count(*)::float8 as rows, min(place)::float8 - 1 as after, max(place)::float8 as upto
+  const placesWhere = (condition: string): string => `case when bool_or(${condition}) then json_build_object(
+    'after', min(place) filter (where ${condition}) - 1, 'upto', max(place) filter (where ${condition})) end`;
+  const groups = await workspace.query<Group>(/* sql */ `
+    select verdict, count(*)::float8 as rows, ${placesWhere("true")} as places,
+      ${placesWhere(step.independent ?? "false")} as independent
     from work.${step.name}_plan group by verdict`);
-  const { rows = 0, after = 0, upto = 0 } = groups.find(({ verdict }) => verdict === null) ?? {};
+  const { rows = 0, places, independent } = groups.find(({ verdict }) => verdict === null) ?? {};
   if (rows > 0) await workspace.run([`create index on work.${step.name}_plan (place)`]);
   const verdicts = new Map(groups.flatMap(({ verdict, rows }) => (verdict ? [[verdict, rows] as const] : [])));
-  return { rows, after, upto, verdicts };
+  return { rows, after: 0, upto: 0, ...places, independent: independent ?? undefined, verdicts };
 }
 
 /** Notes the first few rows that are skipped for each reason, and gives how many there are in all. */

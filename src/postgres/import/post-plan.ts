@@ -179,6 +179,9 @@ function order({ tenant, update }: PlanOptions): string {
   );
 }
 
+/** Posts that are new, alone in their millisecond, and neither replies nor reposts. */
+export const NEEDS_NO_ORDER = `lane between 1 and ${2 ** 32 - 1}`;
+
 export function planPosts(options: PlanOptions): string[] {
   const fields = ["edited", "type", "text", "media", "data", "targets"];
   return [

@@ -1,8 +1,8 @@
 /** Writes a chunk of planned posts. None is logged as published, so none is fanned out or sends an event. */
 import { REPLIES, REPOSTS } from "../../core/changes.js";
 import { logChange } from "../write.js";
-import { planPosts } from "./post-plan.js";
-import { chunkWrite, findErased, logAny, type Step } from "./step.js";
+import { NEEDS_NO_ORDER, planPosts } from "./post-plan.js";
+import { chunkWrite, findErased, logAny, type Step, TAKE_TURN } from "./step.js";
 
 /** Moves counts by the rows of `steps` (post, counter, step), and logs the posts. Needs the variable `counted`. */
 export function moveCounts(steps: string): string {
@@ -97,6 +97,7 @@ const INSERT = /* sql */ `
 export const posts: Step = {
   name: "post",
   plan: planPosts,
+  independent: NEEDS_NO_ORDER,
   given: /* sql */ `coalesce(s.given, (
     select to_json(r)::text from (
       select 'post' as record, s.author, s.key, s.type, s.text, s.media, s.data, s.targets as to, s.deleted,
@@ -121,6 +122,7 @@ export const posts: Step = {
       media: "json",
       data: "json",
     },
+    shares: true,
     declare: "before fanline.posts[]; counted text[]; added int; rewritten boolean := false;",
     body: /* sql */ `
       ${findErased("author_")}
@@ -130,6 +132,7 @@ export const posts: Step = {
       exception when unique_violation then
         stale := true;
       end;
+      ${TAKE_TURN}
       if rewritten then
         update fanline.tenants set imported = w.at where number = w.tenant;
         ${logChange("'imported', w.tenant")}

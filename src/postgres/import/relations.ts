@@ -1,6 +1,6 @@
 /** Blocks, mutes and follows. */
 import { LIMITS } from "../../contract/limits.js";
-import { chunkWrite, derive, failPastLimit, findErased, logAny, type Step } from "./step.js";
+import { chunkWrite, derive, failPastLimit, findErased, logAny, type Step, TAKE_TURN } from "./step.js";
 
 const RELATION = { account: "int", target: "int", created: "bigint" };
 
@@ -110,6 +110,7 @@ export const follows: Step = {
       suspect: `follower in (select number from work.names where follows + mentions > ${LIMITS.follows})`,
     }),
   ],
+  independent: "true",
   given: /* sql */ `json_build_object(
     'record', 'follow', 'follower', s.follower, 'followee', s.followee,
     'state', case when s.active then 'active' else 'pending' end,
@@ -117,6 +118,7 @@ export const follows: Step = {
   write: chunkWrite({
     name: "follows",
     columns: { follower: "int", followee: "int", created: "bigint", active: "boolean" },
+    shares: true,
     body: /* sql */ `
       numbers := array(select distinct unnest(follower_));
       ${findErased("numbers || array(select distinct unnest(followee_))")}
@@ -127,6 +129,7 @@ export const follows: Step = {
         ${INSERT_FOLLOWS} on conflict do nothing;
       end;
       get diagnostics applied = row_count;
+      ${TAKE_TURN}
       if exists (select from fanline.accounts where number = any(numbers) and following + requested > ${LIMITS.follows}) then
         raise check_violation;
       end if;

@@ -7,6 +7,10 @@
  *
  * The write applies one range of places under the lock, and guards only what may have changed since the plan.
  *
+ * Inserting rows is most of the work, so an import's chunks of `independent` rows share the lock with one another. All
+ * other writes stay out, so the guards hold, and the plan has no repeats, so the inserts can't collide. Before a chunk
+ * updates anything that another might, it takes its turn, which it keeps until it commits.
+ *
  * Plans reach the truth through correlated subqueries alone, so that their cost follows the import and not the tables,
  * whose statistics an import has just made wrong.
  */
@@ -57,6 +61,8 @@ export interface Step {
   name: RecordKind | "name";
   plan(options: PlanOptions): string[];
   write: Write<Chunk, ChunkResult>;
+  /** SQL that picks out one stretch of the plan, whose rows need no order. The write must be one that `shares`. */
+  independent?: string;
   /** SQL for the record of the staged row `s`, in a step that can fail rows. */
   given?: string;
 }
@@ -66,21 +72,30 @@ interface ChunkSource {
   /** The plan's columns that the body needs, with their types. */
   columns: Record<string, string>;
   declare?: string;
+  /** Whether it may run beside another chunk. If so, the body must `TAKE_TURN` once, before it uses `w.at` for good. */
+  shares?: boolean;
   body: string;
 }
+
+/** Two imports may have rows in common, so they share nothing. Each is listed before it asks, so one sees the other. */
+const IS_ONLY_IMPORT = "(select count(*) = 1 from fanline.imports)";
+
+/** Moves the chunk's position past those of chunks that took their turns first. A chunk is a group of one. */
+export const TAKE_TURN = "first := greatest(first, fanline.take_turn()); w.at := first;";
 
 /**
  * The body selects from `$chunk`, as `c`, or more cheaply from just some columns, `$chunk(x, y)`. It has each column
  * `x` as the array `x_` too. It adds to `applied`, and may set `stale`. `numbers` is its to use, and `gone` is for
  * `findErased`.
  */
-export function chunkWrite({ name, columns, declare = "", body }: ChunkSource): Write<Chunk, ChunkResult> {
+export function chunkWrite({ name, columns, declare = "", shares, body }: ChunkSource): Write<Chunk, ChunkResult> {
   const names = Object.keys(columns);
   const arraysOf = (some: string[]): string => some.map((column) => `${column}_`).join();
   const rowsOf = (some: string[]): string => `unnest(${arraysOf(some)}) c (${some.join()})`;
   const gathered = names.map((column) => `array_agg(${column}::${columns[column]})`).join();
   return write({
     name: `import_${name}`,
+    sharesLock: shares ? IS_ONLY_IMPORT : undefined,
     fields: "tenant int, plan text, after bigint, upto bigint, overwrite boolean, private boolean",
     declare: `${names.map((column) => `${column}_ ${columns[column]}[];`).join(" ")}
       began timestamptz := clock_timestamp(); applied int := 0; stale boolean := false; numbers int[]; gone int[]; ${declare}`,

@@ -18,7 +18,7 @@ create function fanline.clock_position() returns bigint language sql
 insert into fanline.log values (fanline.clock_position(), 0, 0, '[]');
 
 -- Takes the lock that orders all writes, until commit, and gives the first free position.
-create function fanline.lock_log() returns bigint language plpgsql as $$
+create function fanline.lock_log(shared boolean) returns bigint language plpgsql as $$
 begin
   if current_setting('synchronous_commit') = 'off' then
     perform set_config('synchronous_commit', 'on', true);
@@ -26,8 +26,19 @@ begin
   if current_setting('transaction_isolation') <> 'read committed' then
     raise 'Fanline needs default_transaction_isolation to be "read committed".';
   end if;
-  perform pg_advisory_xact_lock(x'66616e6c696e6501'::bigint);
+  if shared then
+    perform pg_advisory_xact_lock_shared(x'66616e6c696e6501'::bigint);
+  else
+    perform pg_advisory_xact_lock(x'66616e6c696e6501'::bigint);
+  end if;
   return greatest(fanline.clock_position(), (select max(position) + 1 from fanline.log));
+end $$;
+
+-- Orders the writes that share that lock, until commit, and gives the position after the log's head.
+create function fanline.take_turn() returns bigint language plpgsql as $$
+begin
+  perform pg_advisory_xact_lock(x'66616e6c696e6503'::bigint);
+  return (select max(position) + 1 from fanline.log);
 end $$;
 
 create table fanline.tenants (
@@ -70,7 +81,7 @@ create index follows_by_followee on fanline.follows (followee, active, created, 
 create function fanline.count_follows() returns trigger language plpgsql as $$
 declare
   step int := tg_argv[0];
-  version bigint := (select max(position) + 1 from fanline.log);
+  version bigint := fanline.take_turn();
 begin
   update fanline.accounts a
   set followers = a.followers + step * d.followers,
