@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { openWorkspace, sweepImports } from "../dist/postgres/import/workspace.js";
 import { importRecords } from "../dist/transfer/import.js";
 import { createDeployment, MODES } from "./support/fanline.js";
@@ -293,6 +293,12 @@ function suite(mode) {
       ]);
       const [live, ...readers] = await api.cast("live", ...people.slice(0, 8));
       const { head } = await live.get("/v1/feed");
+      // Slow commits leave room for another chunk to get in between a chunk's log entry and its commit.
+      const { query } = server.engine.database;
+      await query(`
+        create function linger() returns trigger language plpgsql as 'begin perform pg_sleep(0.02); return null; end';
+        create trigger linger after insert on fanline.log execute function linger()`);
+      onTestFinished(() => query("drop function linger cascade"));
       let done = false;
       const loading = Promise.all(range(imports).map(() => load(records))).finally(() => {
         done = true;
@@ -312,10 +318,9 @@ function suite(mode) {
       for (const id of people) {
         expect((await api.get(`/v1/accounts/${id}`)).counts).toEqual({ followers: 119, following: 119 });
       }
-      const log = await server.engine.database.query(
-        "select previous, position from fanline.log where position > $1 order by position",
-        [head],
-      );
+      const log = await query("select previous, position from fanline.log where position > $1 order by position", [
+        head,
+      ]);
       expect(log.slice(1).map(({ previous }) => previous)).toEqual(log.slice(0, -1).map(({ position }) => position));
     },
   );
