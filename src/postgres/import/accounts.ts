@@ -92,23 +92,25 @@ export const names: Step = {
     derive(
       "name_plan",
       /* sql */ `
-      select n.id, n.mentions, doubt.id is not null as doubtful,
+      select n.id, n.new_follows, doubt.id is not null as doubtful,
         ${NAME_COST} * row_number() over (order by n.mentions desc, n.id) as place,
         case when a.number is not null or not n.created then 'exists' end as verdict
       from (
-        select id, count(*) as mentions, bool_or(created) as created from (
-          select follower as id, true as created from work.follow
-          union all select followee, true from work.follow
-          union all select unnest(array[account, target]), true from work.block
-          union all select unnest(array[account, target]), true from work.mute
-          union all select author, true from work.post
-          union all select json_array_elements_text(targets), true from work.post where targets is not null
-          union all select account, true from work.reaction
-          union all select account, true from work.hide
-          union all select account, true from work.marker
-          union all select ref_author, false from work.post where ref_author is not null
-          union all select ref_author, false from work.reaction where ref_author is not null
-          union all select ref_author, false from work.hide where ref_author is not null
+        select id, count(*) as mentions, count(*) filter (where role = 'follower') as new_follows,
+          bool_or(role <> 'reference') as created
+        from (
+          select follower as id, 'follower' as role from work.follow
+          union all select followee, 'other' from work.follow
+          union all select unnest(array[account, target]), 'other' from work.block
+          union all select unnest(array[account, target]), 'other' from work.mute
+          union all select author, 'other' from work.post
+          union all select json_array_elements_text(targets), 'other' from work.post where targets is not null
+          union all select account, 'other' from work.reaction
+          union all select account, 'other' from work.hide
+          union all select account, 'other' from work.marker
+          union all select ref_author, 'reference' from work.post where ref_author is not null
+          union all select ref_author, 'reference' from work.reaction where ref_author is not null
+          union all select ref_author, 'reference' from work.hide where ref_author is not null
         ) named group by id order by id
       ) n ${accountCalled(tenant, "n.id")}
       left join (select distinct id from work.doubt) doubt on doubt.id = n.id`,
@@ -134,7 +136,7 @@ export function numberNames({ tenant }: PlanOptions): string[] {
       "names",
       /* sql */ `
       select n.id, coalesce(a.number, ${LAST_NUMBER} - n.place / ${NAME_COST})::int as number,
-        n.mentions,
+        n.new_follows,
         coalesce(a.erased, false) or erasure.id is not null as erased,
         coalesce(a.following + a.requested, 0) as follows,
         blocker.account is not null or exists (select from fanline.blocks where account = a.number offset 0) as blocks,

@@ -107,7 +107,7 @@ export const follows: Step = {
       verdict: "follows",
       group: "follower, held",
       held: "g.held",
-      suspect: `follower in (select number from work.names where follows + mentions > ${LIMITS.follows})`,
+      suspect: `follower in (select number from work.names where follows + new_follows > ${LIMITS.follows})`,
     }),
   ],
   independent: "true",
@@ -130,10 +130,8 @@ export const follows: Step = {
       end;
       get diagnostics applied = row_count;
       ${TAKE_TURN}
-      if exists (select from fanline.accounts where number = any(numbers) and following + requested > ${LIMITS.follows}) then
-        raise check_violation;
-      end if;
       ${logAny("'relations'", "numbers")}
+    -- The trigger that keeps the counts has found an account past its limit.
     exception when check_violation then
       applied := 0;
       stale := true;`,

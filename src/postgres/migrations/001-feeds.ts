@@ -82,22 +82,29 @@ create function fanline.count_follows() returns trigger language plpgsql as $$
 declare
   step int := tg_argv[0];
   version bigint := fanline.take_turn();
+  most_held int;
 begin
-  update fanline.accounts a
-  set followers = a.followers + step * d.followers,
-    following = a.following + step * d.following,
-    requested = a.requested + step * d.requested,
-    follows_version = case when d.following > 0 then version else a.follows_version end
-  from (
-    select number, sum(followers) followers, sum(following) following, sum(requested) requested
+  with counted as (
+    update fanline.accounts a
+    set followers = a.followers + step * d.followers,
+      following = a.following + step * d.following,
+      requested = a.requested + step * d.requested,
+      follows_version = case when d.following > 0 then version else a.follows_version end
     from (
-      select follower number, 0 followers, active::int following, (not active)::int requested from changed
-      union all
-      select followee, 1, 0, 0 from changed where active
-    ) sides
-    group by number
-  ) d
-  where a.number = d.number;
+      select number, sum(followers) followers, sum(following) following, sum(requested) requested
+      from (
+        select follower number, 0 followers, active::int following, (not active)::int requested from changed
+        union all
+        select followee, 1, 0, 0 from changed where active
+      ) sides
+      group by number
+    ) d
+    where a.number = d.number
+    returning case when d.following + d.requested > 0 then a.following + a.requested end held
+  )
+  select max(held) into most_held from counted;
+  -- Checking the limit here saves a bulk insert from reading all those accounts again.
+  if tg_op = 'INSERT' and most_held > 20000 then raise check_violation; end if;
   return null;
 end $$;
 create trigger count_inserted after insert on fanline.follows
