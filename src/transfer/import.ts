@@ -17,9 +17,8 @@ import type { Progress } from "../contract/transfer-routes.js";
 import { checker } from "../contract/validate.js";
 import { DEFAULT_TENANT } from "../core/tokens.js";
 import type { Engine } from "../engine.js";
-import { numberNames } from "../postgres/import/accounts.js";
 import { analyze, createTenant, findTenant, STEPS } from "../postgres/import/index.js";
-import { makePlan, noteFailures, noteSkips, type Plan, readNotices } from "../postgres/import/plans.js";
+import { makePlan, noteFailures, noteSkips, type Plan, readNotices, resolveNames } from "../postgres/import/plans.js";
 import { createStaging, type Staging } from "../postgres/import/staging.js";
 import type { PlanOptions, Step } from "../postgres/import/step.js";
 import { openWorkspace, type Workspace } from "../postgres/import/workspace.js";
@@ -87,7 +86,7 @@ async function importSources(
     const total = RECORD_KINDS.reduce((sum, kind) => sum + rows[kind], rows.notice);
     const creates = !options.dryRun && total > rows.notice;
     const tenant = creates ? await storage.commit(createTenant, { name }) : await findTenant(storage.database, name);
-    const planning = { tenant: tenant ?? 0, update: options.update ?? false, references };
+    const planning = { tenant: tenant ?? 0, update: options.update ?? false, references, postsMayExist: true };
     const { imported, failed, skips } = await runSteps({ ...storage, options, workspace, planning }, rows);
 
     if (options.onNotice) {
@@ -157,7 +156,7 @@ async function runSteps(
   run: Run,
   rows: Staging["rows"],
 ): Promise<{ imported: number; failed: number; skips: Map<string, number> }> {
-  const { workspace, planning } = run;
+  const { workspace } = run;
   const totals = { imported: 0, failed: rows.notice, skips: new Map<string, number>() };
   /** Later plans read these ones' tables, even when they are empty. */
   const needed = new Set([STEPS.accounts, STEPS.names]);
@@ -168,10 +167,10 @@ async function runSteps(
     if (!needed.has(step) && rows[step.name as keyof typeof rows] === 0) continue;
     run.options.onProgress?.({ step: step.name, done: 0, total: 0 });
     await workspace.checkIntact();
-    const plan = await makePlan(workspace, step, planning);
+    const plan = await makePlan(workspace, step, run.planning);
     if (step === STEPS.names) {
       await apply(run, step, plan);
-      await workspace.run(numberNames(planning));
+      run.planning = await resolveNames(workspace, run.planning);
       continue;
     }
     for (const [reason, count] of await noteSkips(workspace, step, plan)) {
@@ -185,7 +184,7 @@ async function runSteps(
 }
 
 async function apply(run: Run, step: Step, firstPlan: Plan): Promise<{ applied: number; lastPlan: Plan }> {
-  const { workspace, planning, options } = run;
+  const { workspace, options } = run;
   if (options.dryRun) return { applied: firstPlan.rows, lastPlan: firstPlan };
   let applied = 0;
   let plan = firstPlan;
@@ -197,8 +196,8 @@ async function apply(run: Run, step: Step, firstPlan: Plan): Promise<{ applied: 
       return { applied, lastPlan: plan };
     }
     await sleep(FIRST_REPLAN_PAUSE_MS * 2 ** attempt * (1 + Math.random()), undefined, { signal: options.signal });
-    await workspace.run(numberNames(planning));
-    plan = await makePlan(workspace, step, planning);
+    run.planning = await resolveNames(workspace, run.planning);
+    plan = await makePlan(workspace, step, run.planning);
   }
   throw new Problem("overloaded", "Something else keeps writing the same rows. Run the import again when it is done.");
 }

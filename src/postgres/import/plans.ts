@@ -1,4 +1,5 @@
 /** Makes a step's plan, and reads back what it found. */
+import { numberNames } from "./accounts.js";
 import { FAILURES, type PlanOptions, SKIPS, type Step } from "./step.js";
 import type { Workspace } from "./workspace.js";
 
@@ -46,6 +47,15 @@ export async function makePlan(workspace: Workspace, step: Step, options: PlanOp
   if (rows > 0) await workspace.run([`create index on work.${step.name}_plan (place)`]);
   const verdicts = new Map(groups.flatMap(({ verdict, rows }) => (verdict ? [[verdict, rows] as const] : [])));
   return { rows, after: 0, upto: 0, ...places, independent: independent ?? undefined, verdicts };
+}
+
+/** Makes `work.names`, and gives the options for the plans that read it. */
+export async function resolveNames(workspace: Workspace, options: PlanOptions): Promise<PlanOptions> {
+  await workspace.run(numberNames(options));
+  const found = await workspace.query(
+    "select where exists (select from work.names where posted) or exists (select from work.post where id is not null)",
+  );
+  return { ...options, postsMayExist: found.length > 0 };
 }
 
 /** Notes the first few rows that are skipped for each reason, and gives how many there are in all. */

@@ -29,27 +29,30 @@ export function joinPost(tenant: number, id: string, alias: string): string {
 }
 
 /** A post is `known` by its key, its digest or its id. Of rows that repeat one another, a deletion wins. */
-function identify({ tenant }: PlanOptions): string {
+function identify({ tenant, postsMayExist }: PlanOptions): string {
   return derive(
     "post_ids",
     /* sql */ `
-    with found as (
-      select s.line, s.ms, s.key, s.id as given, s.deleted, a.number as author, a.erased,
-        coalesce(named.id, holder.id) as known,
-        named.id is null and (holder.author <> a.number or holder.key <> s.key) as taken,
+    with looked_up as (
+      select s.line, s.ms, s.key, s.digest, s.id as given, s.deleted, a.number as author, a.erased,
+        case when ${postsMayExist} and a.posted then (
+          select id from fanline.posts where author = a.number and key = s.key
+          union all select post from fanline.imported_posts where account = a.number and digest = s.digest
+          limit 1
+        ) end as named,
+        case when ${postsMayExist} and s.id is not null then (
+          select (author <> a.number or key <> s.key) is true from fanline.posts where tenant = ${tenant} and id = s.id
+        ) end as held_by_another
+      from work.post s join work.names a on a.id = s.author offset 0
+    ), found as (
+      select line, ms, key, given, deleted, author, erased,
+        coalesce(named, case when held_by_another is not null then given end) as known,
+        named is null and held_by_another as taken,
         row_number() over (
-          partition by a.number, s.key, s.digest, case when s.key is null then s.id end
-          order by s.deleted desc, s.line rows unbounded preceding
+          partition by author, key, digest, case when key is null then given end
+          order by deleted desc, line rows unbounded preceding
         ) > 1 as repeated
-      from work.post s join work.names a on a.id = s.author
-      left join lateral (
-        select id from fanline.posts where a.posted and author = a.number and key = s.key
-        union all select post from fanline.imported_posts where a.posted and account = a.number and digest = s.digest
-        limit 1
-      ) named on true
-      left join lateral (
-        select id, author, key from fanline.posts where s.id is not null and tenant = ${tenant} and id = s.id limit 1
-      ) holder on true
+      from looked_up
     ), numbered as (
       select *, coalesce(known, given, greatest(
           (ms << 20) + ${UPPER_HALF - 1},
@@ -159,12 +162,16 @@ function order({ tenant, update }: PlanOptions): string {
           when l.reposted then 'repeat'
           when not p.known then null
           when ${!update} then 'exists'
-          when old.deleted then 'deleted'
-          when s.deleted then null
-          when coalesce(s.type = old.type, true) and coalesce(named.targets = old.targets, true) and (
-            old.repost_of is not null or coalesce(s.text = old.text, true)
-            and coalesce(s.media::jsonb = old.media::jsonb, true) and coalesce(s.data::jsonb = old.data::jsonb, true)
-          ) then 'exists'
+          else (
+            select case
+              when old.deleted then 'deleted'
+              when s.deleted then null
+              when coalesce(s.type = old.type, true) and coalesce(named.targets = old.targets, true) and (
+                old.repost_of is not null or coalesce(s.text = old.text, true)
+                and coalesce(s.media::jsonb = old.media::jsonb, true) and coalesce(s.data::jsonb = old.data::jsonb, true)
+              ) then 'exists'
+            end from fanline.posts old where tenant = ${tenant} and id = p.id
+          )
         end as verdict
       from work.post s join work.post_ids p using (line) left join work.linked l using (line)
       left join (
@@ -172,9 +179,6 @@ function order({ tenant, update }: PlanOptions): string {
           select (select number from work.names where id = target) from json_array_elements_text(targets) target
         ) as targets from work.post where targets is not null offset 0
       ) named using (line)
-      left join lateral (
-        select * from fanline.posts where ${update} and p.known and tenant = ${tenant} and id = p.id limit 1
-      ) old on true
     ) judged`,
   );
 }

@@ -78,8 +78,10 @@ const INSERT = /* sql */ `
   from $chunk where not c.known;
   get diagnostics added = row_count;
 
-  insert into fanline.imported_posts (post, account, digest)
-  select c.id, c.author, c.digest from $chunk(id, author, digest, known) where not c.known and c.digest is not null;
+  if array_remove(digest_, null) <> '{}' then
+    insert into fanline.imported_posts (post, account, digest)
+    select c.id, c.author, c.digest from $chunk(id, author, digest, known) where not c.known and c.digest is not null;
+  end if;
 
   insert into fanline.source_posts (post, source, type)
   select c.id, unnest(c.author || c.targets::int[]), $type

@@ -43,6 +43,8 @@ export interface PlanOptions {
   update: boolean;
   /** Whether any staged row refers to a post. */
   references: boolean;
+  /** False when no post has an id, and no named account has posted. A plan without look-ups can run in parallel. */
+  postsMayExist: boolean;
 }
 
 export interface Chunk {

@@ -21,7 +21,9 @@ export interface Workspace {
 
 const HEARTBEAT_MS = 15_000;
 const ABANDONED_SECONDS = 300;
-const BULK_SETTINGS = "set local work_mem = '64MB'; set local default_statistics_target = 20;";
+/** A parallel hash is no faster here, and takes more shared memory than Docker gives a container by default. */
+const BULK_SETTINGS = `set local work_mem = '64MB'; set local default_statistics_target = 20;
+  set local enable_parallel_hash = off;`;
 
 /** Drops the tables of imports that have ended or died. */
 export async function sweepImports(database: Database): Promise<void> {
