@@ -15,9 +15,9 @@ export interface Writing {
   onProgress(rows: number): void;
 }
 
-const CHUNK_MS = 60;
+const CHUNK_MS = 75;
 const LEAST_CHUNK_COST = 200;
-const MOST_CHUNK_COST = 10_000;
+const MOST_CHUNK_COST = 12_500;
 
 /** Stops at the first chunk that finds the plan `stale`. */
 export async function writeChunks(writing: Writing, plan: Plan): Promise<{ applied: number; stale: boolean }> {

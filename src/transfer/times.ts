@@ -54,8 +54,8 @@ function readSpelled(text: string, order: DateOrder | undefined): number | undef
   return midnight.getTime() + (minutes * 60 + +s) * 1000 + Number(fraction.padEnd(3, "0").slice(0, 3));
 }
 
-/** The common case, at a tenth of the cost. Days past the 28th are left out, as `Date.parse` takes February 30. */
-const PLAIN_UTC = /^\d{4}-\d\d-([01]\d|2[0-8])T([01]\d|2[0-3]):\d\d:\d\d(\.\d{3})?Z$/;
+/** The common case, at a tenth of the cost. Days that a month may lack are left out: `Date.parse` takes February 30. */
+const PLAIN_UTC = /^\d{4}-(?!02-29|02-30)\d\d-([0-2]\d|30)T([01]\d|2[0-3]):\d\d:\d\d(\.\d{3})?Z$/;
 
 function read(text: string, order: DateOrder | undefined): number | undefined {
   if (PLAIN_UTC.test(text)) return Date.parse(text);
