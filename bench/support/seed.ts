@@ -2,6 +2,7 @@
  * Writes a workload straight into a migrated, empty database, and builds the indexes afterwards. The rows are those
  * that an import would leave, at a speed that a million accounts need.
  */
+import assert from "node:assert/strict";
 import pg from "pg";
 import { SEQUENCE_BITS } from "../../dist/core/positions.js";
 import { POST_TEXT, POSTS_SPAN_MS, type Workload } from "./workloads.js";
@@ -12,7 +13,7 @@ const TABLES = ["fanline.follows", "fanline.posts", "fanline.source_posts"];
 
 export async function seed(databaseUrl: string, workload: Workload): Promise<void> {
   // A replica's role fires no triggers: the counts of follows are written with the accounts.
-  const options = "-c session_replication_role=replica -c synchronous_commit=off -c maintenance_work_mem=1GB";
+  const options = "-c session_replication_role=replica -c maintenance_work_mem=1GB";
   const pool = new pg.Pool({ connectionString: databaseUrl, max: CONNECTIONS, options });
   // Positions must lie below the log's first.
   const startMs = Date.now() - POSTS_SPAN_MS - 3_600_000;
@@ -32,9 +33,12 @@ export async function seed(databaseUrl: string, workload: Workload): Promise<voi
     await pool.query("insert into fanline.tenants (name) values ('default')");
     await Promise.all([seedGraph(pool, workload, startMs), seedPosts(pool, workload, startMs)]);
     for (const { restore } of indexes) await pool.query(restore);
-    // Until its commit is on disk, vacuum can't mark a page as visible, and index-only scans would read the table.
-    await pool.query("checkpoint");
     await pool.query("vacuum analyze");
+    const { rows: unmarked } = await pool.query(
+      "select relname from pg_class where oid = any($1::regclass[]) and relallvisible < relpages",
+      [TABLES],
+    );
+    assert.deepEqual(unmarked, [], "Vacuum left pages unmarked, so index-only scans would read the table.");
     for (const table of TABLES) await pool.query(`alter table ${table} reset (autovacuum_enabled)`);
   } finally {
     await pool.end();
