@@ -6,7 +6,7 @@ import { performance } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../contract/problems.js";
 import type { Reader } from "./database.js";
-import type { Write } from "./write.js";
+import { commitGroup, type Write } from "./write.js";
 
 /** Resolves once the write is durable. */
 export type Commit = <Input, Result>(write: Write<Input, Result>, input: Input) => Promise<Result>;
@@ -22,7 +22,10 @@ const GROUP_CHARACTERS = 4_000_000;
 const WAITING_CHARACTERS = 128_000_000;
 const SATURATED = 0.8;
 const WORTHWHILE_WRITES = 32;
+const GATHER_STEP_MS = 3;
 const GATHER_MS = 15;
+/** The time gathered, times the writes that it holds up. */
+const HELD_UP_MS = 24;
 
 export function createCommitter(database: Reader): Commit {
   const queues = new Map<Write<never, unknown>, Waiting[]>();
@@ -31,11 +34,18 @@ export function createCommitter(database: Reader): Commit {
 
   let load = performance.eventLoopUtilization();
 
-  /** A commit costs about as much as ten reads, whatever its size, so a process with no time to spare gathers more. */
   function isSaturated(): boolean {
     const before = load;
     load = performance.eventLoopUtilization();
     return performance.eventLoopUtilization(load, before).utilization > SATURATED;
+  }
+
+  /** A commit costs about as much as ten reads, whatever its size, so a process with no time to spare gathers more. */
+  async function gather(queue: Waiting[]): Promise<void> {
+    for (let waitedMs = 0; waitedMs < GATHER_MS; waitedMs += GATHER_STEP_MS) {
+      if (queue.length >= WORTHWHILE_WRITES || queue.length * waitedMs >= HELD_UP_MS || !isSaturated()) return;
+      await sleep(GATHER_STEP_MS);
+    }
   }
 
   function takeGroup(queue: Waiting[]): Waiting[] {
@@ -52,13 +62,17 @@ export function createCommitter(database: Reader): Commit {
   async function drain(): Promise<void> {
     // A Map's iterator also visits what is added while it runs, which is what makes kinds take turns.
     for (const [write, queue] of queues) {
-      if (queue.length < WORTHWHILE_WRITES && isSaturated()) await sleep(GATHER_MS);
+      await gather(queue);
       const group = takeGroup(queue);
       queues.delete(write);
       if (queue.length > 0) queues.set(write, queue);
       try {
-        const [row] = await database.run(write.call, [`[${group.map(({ json }) => json).join()}]`, group.length]);
-        for (const [index, { resolve }] of group.entries()) resolve(row?.results[index]);
+        const results = await commitGroup(
+          database,
+          write,
+          group.map(({ json }) => json),
+        );
+        for (const [index, { resolve }] of group.entries()) resolve(results[index]);
       } catch (error) {
         for (const { reject } of group) reject(error);
       }

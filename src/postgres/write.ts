@@ -5,7 +5,7 @@
  *
  * The rules live in TypeScript. A body guards only what can race: a key, a block, an erasure.
  */
-import { fingerprint, type Statement, statement } from "./database.js";
+import { fingerprint, only, type Reader, type Statement, statement } from "./database.js";
 
 export interface Write<Input, Result> {
   /** The function's name carries its fingerprint, so that two versions of Fanline can share a database. */
@@ -78,6 +78,15 @@ export function write<Input, Result = null>({ declare = "", body, ...rest }: Wri
         results := array_append(results, result);
       end loop;`,
   });
+}
+
+/** Commits a group of inputs, each already as JSON, and gives their results. */
+export async function commitGroup<Result>(
+  database: Reader,
+  { call }: Write<never, Result>,
+  inputs: string[],
+): Promise<Result[]> {
+  return (await only(database.run(call, [`[${inputs.join()}]`, inputs.length]))).results;
 }
 
 /** SQL that logs one `Change`, given as the SQL for its parts. */

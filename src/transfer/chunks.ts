@@ -3,6 +3,7 @@ import { Problem } from "../contract/problems.js";
 import type { Database } from "../postgres/database.js";
 import type { Places, Plan } from "../postgres/import/plans.js";
 import type { Chunk, Step } from "../postgres/import/step.js";
+import { commitGroup } from "../postgres/write.js";
 
 export interface Writing {
   database: Database;
@@ -33,8 +34,7 @@ export async function writeChunks(writing: Writing, plan: Plan): Promise<{ appli
       signal?.throwIfAborted();
       const after = place;
       place = Math.min(after + cost, end);
-      const [row] = await database.run(step.write.call, [JSON.stringify([{ ...common, after, upto: place }]), 1]);
-      const result = row?.results[0];
+      const [result] = await commitGroup(database, step.write, [JSON.stringify({ ...common, after, upto: place })]);
       if (!result) throw new Problem("not_found", "The tenant was erased during the import.");
       applied += result.applied;
       stale ||= result.stale;
