@@ -3,6 +3,15 @@ import type { Position } from "../core/positions.js";
 import type { Run } from "../core/runs.js";
 
 const KEPT_POSTS = 20_000;
+const SIEVE_PLACES = 4096;
+const sharedSieve = new Uint8Array(SIEVE_PLACES);
+
+/** Rules out nearly all other sources in a tenth of the time of a search. It is good until the next call. */
+function sieveOf(sources: readonly number[]): Uint8Array {
+  sharedSieve.fill(0);
+  for (const source of sources) sharedSieve[source % SIEVE_PLACES] = 1;
+  return sharedSieve;
+}
 
 /** The newest posts of the whole log, from which a reader takes what fan-out has yet to deliver. */
 export class RecentPosts {
@@ -28,8 +37,11 @@ export class RecentPosts {
   between(sources: readonly number[], after: Position, upTo: Position, count: number): Run {
     const ids: Position[] = [];
     const oldest = this.#firstAbove(after);
-    for (let index = this.#firstAbove(upTo) - 1; index >= oldest; index--) {
-      if (!holds(sources, this.#sources[index] as number)) continue;
+    const end = this.#firstAbove(upTo);
+    const sieve = end - oldest > sources.length ? sieveOf(sources) : undefined;
+    for (let index = end - 1; index >= oldest; index--) {
+      const source = this.#sources[index] as number;
+      if (sieve?.[source % SIEVE_PLACES] === 0 || !holds(sources, source)) continue;
       const id = this.#ids[index] as Position;
       if (id === ids.at(-1)) continue;
       if (ids.length === count) return { ids, floor: id };
