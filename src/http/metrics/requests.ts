@@ -7,39 +7,44 @@ import type { Logger } from "pino";
 import { Counter, Histogram, type Registry } from "prom-client";
 
 const BUCKET_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10];
+/** Recording one request alone would cost a fiftieth of a page. A scrape records the rest. */
+const RECORDED_AT_ONCE = 256;
 
 /** Covers the routes that are added after it. */
 export function watchRequests(app: FastifyInstance, registry: Registry, logger: Logger): void {
-  // Handed to the counter at each scrape, which spares every request a lookup by labels.
-  const uncounted = new Map<string, Map<number, number>>();
+  const flushes: (() => void)[] = [];
+  const collect = (): void => {
+    for (const flush of flushes) flush();
+  };
   const durations = new Histogram({
     name: "fanline_http_request_duration_seconds",
     help: "Time from a request's arrival to the end of its response.",
     labelNames: ["route"],
     buckets: BUCKET_SECONDS,
     registers: [registry],
+    collect,
   });
-  new Counter({
+  const requests = new Counter({
     name: "fanline_http_requests_total",
     help: "Requests answered.",
     labelNames: ["route", "status"],
     registers: [registry],
-    collect() {
-      for (const [route, byStatus] of uncounted) {
-        for (const [status, count] of byStatus) this.inc({ route, status }, count);
-        byStatus.clear();
-      }
-    },
+    collect,
   });
 
   function recorderFor(route: string): onResponseHookHandler {
-    const labels = { route };
+    const seconds: number[] = [];
     const byStatus = new Map<number, number>();
+    function flush(): void {
+      for (const each of seconds.splice(0)) durations.observe({ route }, each);
+      for (const [status, count] of byStatus) requests.inc({ route, status }, count);
+      byStatus.clear();
+    }
     const logs = logger.isLevelEnabled("debug");
-    uncounted.set(route, byStatus);
+    flushes.push(flush);
     return (request, { statusCode: status, elapsedTime: ms }, done) => {
-      durations.observe(labels, ms / 1000);
       byStatus.set(status, (byStatus.get(status) ?? 0) + 1);
+      if (seconds.push(ms / 1000) === RECORDED_AT_ONCE) flush();
       if (logs) request.log.debug({ route, status, ms }, "A request was answered");
       done();
     };
