@@ -1,5 +1,5 @@
 /** The interleavings that chance seldom finds, one step at a time. `a` reads and follows `b`. No worker runs. */
-import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { fanOut } from "../dist/jobs/fan-out.js";
 import { pruneLog } from "../dist/postgres/log.js";
 import { bucketOf } from "../dist/timelines/store.js";
@@ -166,7 +166,8 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
     });
 
     test("exact: an author who was loaded with a post is not kept after being erased", async () => {
-      await publish(b, "1");
+      // A batch's posts are not cached until they are read.
+      await root.tenant(tenant).post("/v1/batch", { posts: [{ author: "b", text: "1" }] });
       const load = holdQuery(engine.database, "after", /from fanline\.posts where tenant = wanted/);
       const racing = feedOf(a);
       await load.reached;
@@ -175,6 +176,17 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       await load.release();
       await racing;
       expect(await feedOf(a)).toBe("");
+    });
+
+    test("exact: a new post that is deleted before its writer hears of the commit is not cached", async () => {
+      const commit = hold(engine, "commit", "after");
+      const racing = publish(b, "1");
+      await commit.reached;
+      await b.delete("/v1/accounts/b/posts/1");
+      await engine.log.catchUp();
+      await commit.release();
+      await racing;
+      expect(await feedOf(a)).toBe("0");
     });
 
     test("exact: a source's list that was loaded before a post gains it", async () => {
@@ -186,6 +198,18 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       await load.release();
       await racing;
       expect(await feedOf(a, "/v1/accounts/b/posts")).toBe("1 0");
+    });
+
+    test("available: a page is not called degraded because an early load of its viewer failed", async () => {
+      await importRecords(engine, [{ record: "follow", follower: "d", followee: "b" }], { tenant });
+      const { run } = engine.database;
+      const spy = vi.spyOn(engine.database, "run").mockImplementation(async (statement, values) => {
+        if (!/cells,.*\) blocked/s.test(statement.text)) return run(statement, values);
+        spy.mockRestore();
+        throw new Error("A session was lost.");
+      });
+      const page = await root.tenant(tenant).as("d").get("/v1/feed");
+      expect(page).toMatchObject({ items: [{ text: "0" }], degraded: false });
     });
 
     // The embedded mode has only one.

@@ -3,7 +3,8 @@ import { checkAgainstPlainSql, startPlainSql, timesPlainSql } from "../baselines
 import { checkFirstPages, checkSamePages } from "../support/checks.js";
 import { slashdotGraph } from "../support/graph-files.js";
 import type { Lab } from "../support/lab.js";
-import { requestOf } from "../support/load.js";
+import { cycle, drive, requestOf } from "../support/load.js";
+import type { Contender } from "../support/measure.js";
 import { compare, PAGE_COLUMNS } from "../support/pages.js";
 import type { Report } from "../support/report.js";
 import { homePage, newPost, user, visit } from "../support/traffic.js";
@@ -12,6 +13,16 @@ import { anyOf, range } from "../support/workloads.js";
 const POSTS_PER_ACCOUNT = 10;
 const RATE = 500;
 
+function profilePage(reader: string, account: string): Buffer {
+  return requestOf("GET", `/v1/accounts/${account}/posts`, user(reader));
+}
+
+/** Each account reads its home and its profile, as it would have on a site that has been up for a while. */
+async function warmUp(contender: Contender, accounts: string[]): Promise<void> {
+  await visit(contender, accounts);
+  await drive({ url: contender.url, count: accounts.length, next: cycle(accounts.map((id) => profilePage(id, id))) });
+}
+
 export async function deathStar(lab: Lab, report: Report): Promise<void> {
   const workload = slashdotGraph(lab, POSTS_PER_ACCOUNT);
   const everyone = range(0, workload.accounts);
@@ -19,8 +30,8 @@ export async function deathStar(lab: Lab, report: Report): Promise<void> {
   // The baseline writes, so it has its own copy.
   const copy = await lab.site(workload);
   const plain = await startPlainSql(lab, copy);
-  await visit(fanline, everyone);
-  await visit(plain["Plain SQL"], everyone.slice(0, lab.sized(10_000)));
+  await warmUp(fanline, everyone);
+  await warmUp(plain["Plain SQL"], everyone.slice(0, lab.sized(10_000)));
   await checkAgainstPlainSql(fanline, plain, everyone);
   await checkSamePages([fanline.url, plain["Plain SQL"].url], everyone, "/v1/accounts/1/posts");
 
@@ -29,7 +40,7 @@ export async function deathStar(lab: Lab, report: Report): Promise<void> {
   function next(): Buffer {
     const turn = sent++ % 10;
     if (turn === 9) return newPost(anyone());
-    return turn % 3 === 1 ? requestOf("GET", `/v1/accounts/${anyone()}/posts`, user(anyone())) : homePage(anyone());
+    return turn % 3 === 1 ? profilePage(anyone(), anyone()) : homePage(anyone());
   }
   const rows = await compare(lab, { Fanline: fanline, ...plain }, next, RATE);
   await checkFirstPages(fanline, everyone);

@@ -3,16 +3,18 @@ import { BatchPost, type PostInput, type ProblemBody } from "../contract/schemas
 import { checker, invalid } from "../contract/validate.js";
 import type { Actor, Caller } from "../core/caller.js";
 import { checkContent } from "../core/content.js";
+import { UNMARKED } from "../core/facts.js";
 import type { JsonBytes } from "../core/json-bytes.js";
 import type { Position } from "../core/positions.js";
-import { presentFresh } from "../core/present.js";
+import { presentPost } from "../core/present.js";
 import { defaultType } from "../core/type-filter.js";
 import { isBlocked, isClosedTo } from "../core/visibility.js";
 import type { Engine } from "../engine.js";
 import { requireAccount } from "../feeds/directory.js";
 import { requireSubject } from "../feeds/posts.js";
+import { postKey } from "../postgres/facts.js";
 import { findByKey } from "../postgres/posts.js";
-import { type NewPost, publish as publishWrite } from "../postgres/publish.js";
+import { freshPost, type NewPost, publish as publishWrite } from "../postgres/publish.js";
 import { presentOwn } from "./posts.js";
 
 interface Outcome {
@@ -35,33 +37,18 @@ const checkBatchPost = checker(BatchPost, "the post");
 export async function publish(engine: Engine, actor: Actor, input: PostInput): Promise<Outcome & { json: JsonBytes }> {
   const post = await prepare(engine, actor, input);
   const { id, created } = await commit(engine, actor.account.id, post);
-  if (!created || "created" in post || post.repost_of !== undefined) {
-    await engine.log.reach(id);
+  const { caches, log } = engine;
+  const reached = log.reach(id);
+  // All that there is to a new post is at hand, so neither this answer nor its first reader has to load it.
+  const fresh = created && !("created" in post) ? freshPost(id, post) : undefined;
+  if (fresh) reached.then(() => caches.posts.offer(postKey(actor.tenant.number, id), id, () => fresh)).catch(() => {});
+  if (fresh?.repostOf !== null) {
+    await reached;
     return { id, created, json: await presentOwn(engine, actor, id) };
   }
-  // All that there is to a new post is at hand, so it isn't read back.
-  const { key = null, type, text, media, data, targets, reply_to } = post;
-  const replyTo = reply_to === undefined ? null : BigInt(reply_to);
-  const content = {
-    id,
-    key,
-    type,
-    text,
-    media: JSON.stringify(media),
-    data: JSON.stringify(data),
-    edited: null,
-    replyTo,
-  };
-  const accounts = await engine.caches.accounts.getMany(targets);
-  return {
-    id,
-    created,
-    json: presentFresh(
-      content,
-      actor.account,
-      targets.flatMap((target) => accounts.get(target) ?? []),
-    ),
-  };
+  const accounts = await caches.accounts.getMany(fresh.targets);
+  const to = fresh.targets.flatMap((target) => accounts.get(target) ?? []);
+  return { id, created, json: presentPost({ post: fresh, author: actor.account, to, mark: UNMARKED }) };
 }
 
 /** Each post succeeds or fails alone. Those that succeed get their ids in the order given. */

@@ -1,8 +1,8 @@
 /** Everything that a process remembers of the truth, and what each change in the log does to it. */
 import type { Change } from "../core/changes.js";
-import type { AccountFacts, PostFacts, Relations } from "../core/facts.js";
+import { type AccountFacts, nextRevision, type PostFacts, type Relations } from "../core/facts.js";
 import { MAX_POSITION, type Position } from "../core/positions.js";
-import { finishCounts } from "../core/present.js";
+import { countsIn, withCounts } from "../core/present.js";
 import { merge, type Run } from "../core/runs.js";
 import type { Reader } from "../postgres/database.js";
 import {
@@ -23,9 +23,11 @@ import type { LogStart } from "../postgres/log.js";
 import { loadRecentMarks, type Marks, recentMarksOf } from "../postgres/marks.js";
 import { LIST_IDS, loadLists } from "../postgres/source-posts.js";
 import type { LogFollower, LogListener } from "./log-follower.js";
+import { PostStore } from "./post-store.js";
 import { PulledSources } from "./pulled-sources.js";
 import { ReadThrough } from "./read-through.js";
 import { RecentPosts } from "./recent-posts.js";
+import { HeapStore, NumberedStore, type Store } from "./store.js";
 
 export class Caches implements LogListener {
   readonly tenants: ReadThrough<string, number>;
@@ -34,6 +36,8 @@ export class Caches implements LogListener {
   readonly relations: ReadThrough<number, Relations>;
   readonly marks: ReadThrough<number, Marks>;
   readonly posts: ReadThrough<PostKey, PostFacts>;
+  /** What `posts` holds. */
+  readonly postStore: PostStore;
   /** Each source's newest posts: the top of its profile, and what its followers pull. */
   readonly lists: ReadThrough<number, Run>;
 
@@ -45,15 +49,14 @@ export class Caches implements LogListener {
   #lackedAuthors = true;
 
   constructor(log: LogFollower, readerAt: (position: Position) => Reader, megabytes: number) {
+    const bytes = megabytes * 2 ** 20;
     const cache = <Key extends NonNullable<unknown>, Value extends NonNullable<unknown>>(
-      share: number,
+      store: Store<Key, Value>,
       load: (reader: Reader, keys: Key[]) => Promise<Loaded<Key, Value>>,
-      bytesOf: (value: Value) => number,
     ): ReadThrough<Key, Value> =>
       new ReadThrough({
         log,
-        bytesOf,
-        maxBytes: share * megabytes * 2 ** 20,
+        store,
         fetch: (keys) => load(readerAt(log.position), keys),
         landed: ({ head, accounts = [], relations = [], marks = [] }) => {
           for (const cells of accounts) this.accounts.offer(cells[0], head, () => accountOf(cells));
@@ -62,25 +65,16 @@ export class Caches implements LogListener {
         },
       });
 
-    this.tenants = cache(0.01, loadTenantNumbers, () => 50);
-    this.accountNumbers = cache(
-      0.07,
-      (reader, keys) => this.#loadNumbers(reader, keys),
-      () => 50,
+    this.tenants = cache(new HeapStore(0.005 * bytes, () => 50), loadTenantNumbers);
+    this.accountNumbers = cache(new HeapStore(0.035 * bytes, () => 50), (reader, keys) =>
+      this.#loadNumbers(reader, keys),
     );
-    this.accounts = cache(0.15, loadAccounts, ({ json }) => 110 + json.length);
-    this.relations = cache(
-      0.25,
-      loadRelations,
-      ({ sources, muted, blocked }) => 220 + 8 * (sources.length + muted.length + blocked.length),
-    );
-    this.marks = cache(0.07, loadRecentMarks, ({ byPost }) => 160 * byPost.size);
-    this.posts = cache(
-      0.38,
-      (reader, keys) => this.#loadPosts(reader, keys),
-      ({ json, counts }) => 250 + json.length + 150 * counts.size,
-    );
-    this.lists = cache(0.07, loadLists, ({ ids }) => 100 + 32 * ids.length);
+    this.accounts = cache(new NumberedStore(0.075 * bytes, ({ json }) => 110 + json.length), loadAccounts);
+    this.relations = cache(new NumberedStore(0.125 * bytes, bytesOfRelations), loadRelations);
+    this.marks = cache(new NumberedStore(0.035 * bytes, ({ byPost }) => 160 * byPost.size), loadRecentMarks);
+    this.lists = cache(new NumberedStore(0.1 * bytes, ({ ids }) => 100 + 32 * ids.length), loadLists);
+    this.postStore = new PostStore(0.625 * bytes);
+    this.posts = cache(this.postStore, (reader, keys) => this.#loadPosts(reader, keys));
     log.listen(this);
   }
 
@@ -149,7 +143,11 @@ export class Caches implements LogListener {
 }
 
 function withCount(post: PostFacts, counter: string, value: number): PostFacts {
-  const counts = new Map(post.counts).set(counter, value);
-  if (value === 0) counts.delete(counter);
-  return { ...post, counts, countsJson: finishCounts(counts) };
+  const counts = { ...countsIn(post.json), [counter]: value };
+  if (value === 0) delete counts[counter];
+  return { ...post, revision: nextRevision(), json: withCounts(post.json, counts) };
+}
+
+function bytesOfRelations({ sources, muted, blocked }: Relations): number {
+  return 220 + 8 * (sources.length + muted.length + blocked.length);
 }

@@ -6,16 +6,14 @@
  * heard meanwhile spoils the fill of its key, or is replayed over it. That something is missing is never remembered.
  */
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { LRUCache } from "lru-cache";
 import type { Position } from "../core/positions.js";
 import type { Loaded } from "../postgres/loaded.js";
 import type { LogFollower } from "./log-follower.js";
+import type { Store } from "./store.js";
 
 export interface ReadThroughOptions<Key, Value> {
   log: LogFollower;
-  maxBytes: number;
-  /** Roughly what a value takes, beyond its place in the cache. */
-  bytesOf(value: Value): number;
+  store: Store<Key, Value>;
   /** Must see a state no older than the process's position. */
   fetch(keys: Key[]): Promise<Loaded<Key, Value>>;
   /** Hears of a fill that nothing spoiled, once the log has reached it: the moment to `offer` what came with it. */
@@ -33,46 +31,36 @@ interface Fill<Key, Value> {
 }
 
 const FILL_KEYS = 1000;
-const SLOT_BYTES = 120;
-/** Moving a value to the front costs as much as finding it, and is needed only as often as new values push it back. */
-const REFRESHES_PER_VALUE = 8;
-const MOST_REFRESHES_OWED = 10_000;
 
 export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNullable<unknown>> {
-  hits = 0;
   misses = 0;
 
   readonly #options: ReadThroughOptions<Key, Value>;
-  readonly #values: LRUCache<Key, Value>;
+  readonly #values: Store<Key, Value>;
   readonly #filling = new Map<Key, Fill<Key, Value>>();
   #gathering: Fill<Key, Value> | undefined;
   /** The position of the last change to any key. */
   #changedAt: Position = 0n;
-  #refreshesOwed = 0;
 
   constructor(options: ReadThroughOptions<Key, Value>) {
     this.#options = options;
-    this.#values = new LRUCache({
-      maxSize: Math.ceil(options.maxBytes),
-      sizeCalculation: (value) => SLOT_BYTES + options.bytesOf(value),
-    });
+    this.#values = options.store;
+  }
+
+  get hits(): number {
+    return this.#values.hits;
   }
 
   get bytes(): number {
-    return this.#values.calculatedSize;
+    return this.#values.bytes;
   }
 
-  /** Doesn't count as a use. */
   has(key: Key): boolean {
     return this.#values.has(key);
   }
 
   cached(key: Key): Value | undefined {
-    const value = this.#refreshesOwed > 0 ? this.#values.get(key) : this.#values.peek(key);
-    if (value === undefined) return undefined;
-    this.hits++;
-    if (this.#refreshesOwed > 0) this.#refreshesOwed--;
-    return value;
+    return this.#values.get(key);
   }
 
   /** The value as it was at some position from the present one on. */
@@ -82,7 +70,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
 
   /** Starts to load what will be asked for soon. If that fails, it fails again then. */
   prefetch(key: Key): void {
-    if (!this.#values.has(key)) this.#fillOf(key);
+    if (!this.has(key)) this.#fillOf(key);
   }
 
   /** Like `get` for many keys. Those that don't exist are left out. */
@@ -106,11 +94,10 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     return found;
   }
 
-  /** Takes a value that another cache's fill saw at `head`, unless it may have changed since. */
+  /** Takes a value that was seen at `head`, if the process has come that far and it can't have changed since. */
   offer(key: Key, head: Position, make: () => Value): void {
-    // One that is here already is about to be used, so it moves to the front.
-    if (this.#values.get(key) !== undefined) return;
-    if (this.#changedAt <= head && !this.#filling.has(key)) this.#add(key, make());
+    const current = this.#changedAt <= head && head <= this.#options.log.position;
+    if (!this.has(key) && current && !this.#filling.has(key)) this.#values.set(key, make());
   }
 
   evict(key: Key): void {
@@ -122,7 +109,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
   /** `change` must be harmless to a value that already includes it, provided that the later changes follow. */
   patch(key: Key, change: (value: Value) => Value): void {
     this.#changedAt = this.#options.log.position;
-    const value = this.#values.peek(key);
+    const value = this.#values.get(key);
     if (value === undefined) this.#filling.get(key)?.patches.push([key, change]);
     else this.#values.set(key, change(value));
   }
@@ -131,11 +118,6 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     this.#changedAt = this.#options.log.position;
     this.#values.clear();
     this.#filling.clear();
-  }
-
-  #add(key: Key, value: Value): void {
-    this.#values.set(key, value);
-    this.#refreshesOwed = Math.min(MOST_REFRESHES_OWED, this.#refreshesOwed + REFRESHES_PER_VALUE);
   }
 
   #fillOf(key: Key): Fill<Key, Value> {
@@ -166,7 +148,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
         const value = values.get(key);
         if (value !== undefined) values.set(key, change(value));
       }
-      for (const [key, value] of values) if (unspoiled(key)) this.#add(key, value);
+      for (const [key, value] of values) if (unspoiled(key)) this.#values.set(key, value);
       if (fill.keys.every(unspoiled)) this.#options.landed?.(loaded);
       fill.values = values;
       return values;

@@ -9,7 +9,8 @@ export class ShownReposts {
 
   /** True for a post that has been shown as a repost, and for its other reposts. */
   repeats(post: PostFacts): boolean {
-    return this.originals.includes(post.repostOf ?? post.id);
+    const subject = post.repostOf ?? post.id;
+    return this.originals.some((original) => original === subject);
   }
 
   remember(post: PostFacts): void {

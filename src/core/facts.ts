@@ -20,6 +20,8 @@ export interface AccountFacts {
 
 export interface PostFacts {
   id: Position;
+  /** Tells these facts from the others that this process has had, of any post. */
+  revision: number;
   author: number;
   /** `to`, without the author. */
   targets: readonly number[];
@@ -30,11 +32,17 @@ export interface PostFacts {
   /** For a reply, the thread's first post. */
   thread: Position | null;
   repostOf: Position | null;
-  /** By counter; a zero is left out. */
-  counts: ReadonlyMap<string, number>;
-  /** The fields that are the same for every viewer, as the start of an object. */
+  /** The fields that are the same for every viewer, as an object that stops where its author begins. */
   json: JsonBytes;
-  countsJson: JsonBytes;
+}
+
+export const NO_TARGETS: readonly number[] = [];
+
+let revision = 0;
+
+export function nextRevision(): number {
+  revision = (revision + 1) % 2 ** 31;
+  return revision;
 }
 
 /** A viewer's place in the graph. Each list is sorted, for `holds`. */
@@ -63,8 +71,8 @@ export interface Entry {
   post: PostFacts;
   author: AccountFacts;
   to: readonly AccountFacts[];
-  original: Entry | undefined;
-  thread: Entry | undefined;
+  original?: Entry | undefined;
+  thread?: Entry | undefined;
   mark: Mark;
 }
 

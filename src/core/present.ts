@@ -1,11 +1,12 @@
 /** Posts as JSON. What every viewer sees alike is finished once, when it is cached, and spliced here. */
+import type { Post } from "../contract/schemas.js";
 import { REPLIES, REPOSTS } from "./changes.js";
 import { type AccountFacts, type Entry, type Mark, UNMARKED } from "./facts.js";
-import { bytesOf, type JsonBytes, stringify } from "./json-bytes.js";
+import { bytesOf, type JsonBytes, parse, stringify } from "./json-bytes.js";
 import { isoTimeOf, type Position } from "./positions.js";
 
 /** `media` and `data` are JSON text. */
-export interface PostContent {
+interface PostContent {
   id: Position;
   key: string | null;
   type: string;
@@ -24,6 +25,9 @@ export interface AuthorContent {
   data: string;
 }
 
+/** By counter. */
+export type Counts = Record<string, number>;
+
 export interface Page {
   items: readonly JsonBytes[];
   nextCursor: string | null;
@@ -33,37 +37,52 @@ export interface Page {
 
 const quote = JSON.stringify;
 
-export function finishPost({ id, key, type, text, media, data, edited, replyTo }: PostContent): JsonBytes {
-  return bytesOf(
+const BEFORE_COUNTS = ',"counts":';
+const AFTER_COUNTS = ',"author":';
+
+export function finishPost(content: PostContent, counts: Counts): JsonBytes {
+  const { id, key, type, text, media, data, edited, replyTo } = content;
+  const start = bytesOf(
     `{"id":"${id}","key":${quote(key)},"type":${quote(type)},"text":${quote(text)},"media":${media},"data":${data},` +
       `"createdAt":"${isoTimeOf(id)}","editedAt":${edited === null ? null : `"${isoTimeOf(edited)}"`},` +
-      `"replyTo":${idOrNull(replyTo)},"author":`,
+      `"replyTo":${idOrNull(replyTo)}${BEFORE_COUNTS}`,
   );
+  return start + finishCounts(counts);
+}
+
+export function countsIn(post: JsonBytes): Counts {
+  const { replies, reposts, reactions } = parse<Post["counts"]>(post.slice(countsAt(post), -AFTER_COUNTS.length));
+  return { [REPLIES]: replies, [REPOSTS]: reposts, ...reactions };
+}
+
+export function withCounts(post: JsonBytes, counts: Counts): JsonBytes {
+  return post.slice(0, countsAt(post)) + finishCounts(counts);
+}
+
+/** A post's `data` may hold the same text, but only before it. After it, `counts` could only be a reaction's kind. */
+function countsAt(post: JsonBytes): number {
+  return post.lastIndexOf(`${BEFORE_COUNTS}{`) + BEFORE_COUNTS.length;
+}
+
+function finishCounts({ [REPLIES]: replies = 0, [REPOSTS]: reposts = 0, ...reactions }: Counts): JsonBytes {
+  const kinds = Object.keys(reactions).length === 0 ? "{}" : stringify(reactions);
+  return `{"replies":${replies},"reposts":${reposts},"reactions":${kinds}}${AFTER_COUNTS}`;
 }
 
 export function finishAuthor({ id, name, kind, private: closed, data }: AuthorContent): JsonBytes {
   return bytesOf(`{"id":${quote(id)},"name":${quote(name)},"kind":${quote(kind)},"private":${closed},"data":${data}}`);
 }
 
-export function finishCounts(counts: ReadonlyMap<string, number>): JsonBytes {
-  const { [REPLIES]: replies = 0, [REPOSTS]: reposts = 0, ...reactions } = Object.fromEntries(counts);
-  return bytesOf(`,"counts":${quote({ replies, reposts, reactions })}`);
-}
-
-export const NO_COUNTS: ReadonlyMap<string, number> = new Map();
-export const NO_COUNTS_JSON: JsonBytes = finishCounts(NO_COUNTS);
-const PLAIN_ENDING = ending([], UNMARKED, "null");
-
-/** A post that has just been written, and is not a repost: nobody has reacted to it yet. */
-export function presentFresh(content: PostContent, author: AccountFacts, to: readonly AccountFacts[]): JsonBytes {
-  return finishPost(content) + author.json + NO_COUNTS_JSON + ending(to, UNMARKED, "null");
-}
+const PLAIN_MIDDLE = middle([], UNMARKED);
+/** Sending a page costs by the piece, and joining makes this one. */
+const PLAIN_ENDING = [PLAIN_MIDDLE, "null}"].join("");
 
 /** The caller has checked that the viewer may see the entry. `extra` fields are added to it. */
 export function presentPost({ post, author, to, mark, original }: Entry, extra?: object): JsonBytes {
-  const plain = to.length === 0 && mark === UNMARKED && !original;
-  const end = plain ? PLAIN_ENDING : ending(to, mark, original ? presentPost(original) : "null");
-  const json = post.json + author.json + post.countsJson + end;
+  const plain = to.length === 0 && mark === UNMARKED;
+  const repostOf = original ? presentPost(original) : "null";
+  const end = plain && !original ? PLAIN_ENDING : `${plain ? PLAIN_MIDDLE : middle(to, mark)}${repostOf}}`;
+  const json = post.json + author.json + end;
   const more = extra ? stringify(extra) : "{}";
   return more === "{}" ? json : `${json.slice(0, -1)},${more.slice(1)}`;
 }
@@ -77,10 +96,10 @@ export function presentPage({ items, nextCursor, head, degraded }: Page): JsonBy
   return `${json}}`;
 }
 
-function ending(to: readonly AccountFacts[], { reactions, repost }: Mark, original: JsonBytes): JsonBytes {
+function middle(to: readonly AccountFacts[], { reactions, repost }: Mark): JsonBytes {
   const ids = to.length === 0 ? "[]" : stringify(to.filter(({ erased }) => !erased).map(({ id }) => id));
   const kinds = reactions.length === 0 ? "[]" : stringify(reactions);
-  return `,"to":${ids},"viewer":{"reactions":${kinds},"repost":${idOrNull(repost)}},"repostOf":${original}}`;
+  return `,"to":${ids},"viewer":{"reactions":${kinds},"repost":${idOrNull(repost)}},"repostOf":`;
 }
 
 function idOrNull(id: Position | null): string {

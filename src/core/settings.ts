@@ -119,7 +119,7 @@ export const SETTINGS: { [Name in keyof Settings]: Setting<Settings[Name]> } = {
   timelineLength: { ...integer(4), fallback: 800, help: "the most ids in a timeline" },
   dormantSeconds: { ...integer(1), fallback: 30 * 86_400, help: "a timeline unread for this long is dropped" },
   fanoutRate: { ...integer(1), fallback: 5_000_000, help: "the most deliveries a second from one worker" },
-  cacheMegabytes: { ...integer(1), fallback: 256, help: "the size of one process's caches" },
+  cacheMegabytes: { ...integer(1), fallback: 512, help: "the size of one process's caches" },
   limitReads: { ...integer(1), fallback: 1200, help: "reads a minute, per account, for user tokens" },
   limitPosts: { ...integer(1), fallback: 60, help: "posts a minute, per account, for user tokens" },
   limitFollows: { ...integer(1), fallback: 120, help: "follows a minute, per account, for user tokens" },

@@ -43,7 +43,9 @@ export function homeFeed(
 /** Starts on a first page while the process catches up with the log, which saves waiting for round trips in turn. */
 export function fetchEarly(engine: Engine, tenant: string, account: string, query: HomeQuery): EarlyFetch | undefined {
   if (query.cursor !== undefined) return undefined;
-  const early = guessAccountNumber(engine, tenant, account).then(async (reader) => {
+  // The request looks its account up again, and fails then if it must. Only a failure of the store is this fetch's.
+  const guess = guessAccountNumber(engine, tenant, account).catch(() => undefined);
+  const early = guess.then(async (reader) => {
     if (reader === undefined) return undefined;
     engine.caches.relations.prefetch(reader);
     const count = firstRoundIds(query.limit ?? LIMITS.defaultPageItems);

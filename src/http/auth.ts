@@ -1,8 +1,8 @@
 /** Who is calling, and whether they may call a route at all. It needs no database, so refusals are quick. */
 import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
-import { LRUCache } from "lru-cache";
 import Type from "typebox";
+import { HeapStore } from "../cache/store.js";
 import { Problem } from "../contract/problems.js";
 import type { Route } from "../contract/route.js";
 import { DEFAULT_SCOPES, Id, type Scope } from "../contract/schemas.js";
@@ -21,7 +21,7 @@ export interface Credentials {
 export type Authenticate = (headers: IncomingHttpHeaders) => Credentials;
 
 const REMEMBERED_TOKEN_BYTES = 48 * 2 ** 20;
-const BYTES_PER_TOKEN = 300;
+const BYTES_PER_TOKEN = 180;
 const HEADERS = ["Fanline-Account", "Fanline-Tenant"] as const;
 const checkHeaders = checker(
   Type.Object(Object.fromEntries(HEADERS.map((name) => [name, Type.Optional(Id)]))),
@@ -32,10 +32,10 @@ export function createAuthenticator({ serverKey, metricsKey }: Settings): Authen
   const readToken = tokenReader(serverKey);
   const serverDigests = serverKey.map(digestOf);
   const metricsDigest = metricsKey === undefined ? undefined : digestOf(metricsKey);
-  const tokens = new LRUCache<string, Credentials>({
-    maxSize: REMEMBERED_TOKEN_BYTES,
-    sizeCalculation: (_, header) => BYTES_PER_TOKEN + header.length,
-  });
+  const tokens = new HeapStore<string, Credentials>(
+    REMEMBERED_TOKEN_BYTES,
+    (_, header) => BYTES_PER_TOKEN + header.length,
+  );
 
   function identify(authorization: string, headers: IncomingHttpHeaders): Credentials {
     const secret = /^bearer +(\S+)$/i.exec(authorization)?.[1];

@@ -2,7 +2,7 @@
  * Limits a minute for user tokens. With Redis, processes share each limit by leasing small blocks of it, so that most
  * requests need no round trip. Without Redis, or while it is down, each process counts for itself.
  */
-import { LRUCache } from "lru-cache";
+import { HeapStore } from "../cache/store.js";
 import { Problem } from "../contract/problems.js";
 import type { Allowance } from "../contract/route.js";
 import type { Settings } from "../core/settings.js";
@@ -23,7 +23,8 @@ interface Window {
 
 const WINDOW_MS = 60_000;
 const LEASES_PER_LIMIT = 25;
-const WINDOWS = 200_000;
+const WINDOWS_BYTES = 48 * 2 ** 20;
+const BYTES_PER_WINDOW = 130;
 
 /** Gives how much was leased before, and the milliseconds left. */
 const LEASE = joinableScript({
@@ -38,7 +39,7 @@ const LEASE = joinableScript({
 export function createRateLimiter(settings: Settings, redis: Redis | undefined): Spend {
   const { limitReads: reads, limitPosts: posts, limitFollows: follows, limitWrites: writes } = settings;
   const limits: Record<Allowance, number> = { reads, posts, follows, writes };
-  const windows = new LRUCache<string, Window>({ maxSize: WINDOWS, sizeCalculation: () => 1 });
+  const windows = new HeapStore<string, Window>(WINDOWS_BYTES, () => BYTES_PER_WINDOW);
 
   async function lease(shared: Redis, key: string, window: Window, limit: number): Promise<void> {
     const block = Math.ceil(limit / LEASES_PER_LIMIT);

@@ -2,9 +2,9 @@
  * The batch loads behind the caches. Each row carries the log's head, which dates it. A round trip costs as much as
  * twenty rows, so a load brings along what is nearly always wanted next.
  */
-import type { AccountFacts, PostFacts, Relations } from "../core/facts.js";
+import { type AccountFacts, NO_TARGETS, nextRevision, type PostFacts, type Relations } from "../core/facts.js";
 import type { Position } from "../core/positions.js";
-import { finishAuthor, finishCounts, finishPost, NO_COUNTS, NO_COUNTS_JSON } from "../core/present.js";
+import { finishAuthor, finishPost } from "../core/present.js";
 import { intArray, only, type Reader, statement } from "./database.js";
 import { type Loaded, loadedFrom } from "./loaded.js";
 import { HEAD } from "./log.js";
@@ -48,6 +48,10 @@ export function postKey(tenant: number, id: Position): PostKey {
   return (BigInt(tenant) << 64n) | id;
 }
 
+export function partsOf(key: PostKey): [tenant: number, id: Position] {
+  return [Number(key >> 64n), BigInt.asUintN(64, key)];
+}
+
 type PostCells = [
   tenant: number,
   id: string,
@@ -65,8 +69,6 @@ type PostCells = [
   repostOf: string | null,
   counts: Record<string, number> | null,
 ];
-
-const NO_TARGETS: readonly number[] = [];
 
 const FOUND_POSTS = /* sql */ `
   select array_agg(author) authors, coalesce(json_agg(json_build_array(
@@ -90,8 +92,9 @@ export async function loadPosts(
   keys: PostKey[],
   withAuthors: boolean,
 ): Promise<Loaded<PostKey, PostFacts>> {
-  const tenants = intArray(keys.map((key) => Number(key >> 64n)));
-  const ids = `{${keys.map((key) => BigInt.asUintN(64, key)).join()}}`;
+  const parts = keys.map(partsOf);
+  const tenants = intArray(parts.map(([tenant]) => tenant));
+  const ids = `{${parts.map(([, id]) => id).join()}}`;
   const { head, rows, accounts } = await only(reader.run(withAuthors ? postsAndAuthors : posts, [tenants, ids]));
   const values = new Map<PostKey, PostFacts>();
   for (const cells of rows) {
@@ -101,14 +104,14 @@ export async function loadPosts(
   return { head, values, accounts };
 }
 
-function postOf(cells: PostCells): PostFacts {
+export function postOf(cells: PostCells): PostFacts {
   const [, digits, author, targets, key, type, text, media, data, edited, deleted, parent, thread, original, totals] =
     cells;
   const id = BigInt(digits);
   const replyTo = positionOrNull(parent);
-  const counts = totals ? new Map(Object.entries(totals)) : NO_COUNTS;
   return {
     id,
+    revision: nextRevision(),
     author,
     targets: targets ?? NO_TARGETS,
     type,
@@ -117,9 +120,7 @@ function postOf(cells: PostCells): PostFacts {
     replyTo,
     thread: positionOrNull(thread),
     repostOf: positionOrNull(original),
-    counts,
-    json: finishPost({ id, key, type, text, media, data, edited: positionOrNull(edited), replyTo }),
-    countsJson: totals ? finishCounts(counts) : NO_COUNTS_JSON,
+    json: finishPost({ id, key, type, text, media, data, edited: positionOrNull(edited), replyTo }, totals ?? {}),
   };
 }
 

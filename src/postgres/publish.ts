@@ -1,7 +1,9 @@
 import type { Data, Media } from "../contract/schemas.js";
 import { REPLIES, REPOSTS } from "../core/changes.js";
-import { SEQUENCE_BITS } from "../core/positions.js";
+import type { PostFacts } from "../core/facts.js";
+import { type Position, SEQUENCE_BITS } from "../core/positions.js";
 import { isLive } from "./accounts.js";
+import { postOf } from "./facts.js";
 import { groupWrite } from "./write.js";
 
 export interface NewPost {
@@ -19,6 +21,13 @@ export interface NewPost {
   /** A source is pulled when it has more followers than this, or more posts in this hour than `pull_rate`. */
   pull_above: number;
   pull_rate: number;
+}
+
+/** A post as it is once written, before anything else has happened to it. */
+export function freshPost(id: Position, post: NewPost): PostFacts {
+  const { tenant, author, targets, key = null, type, text, reply_to = null, thread = null, repost_of = null } = post;
+  const content = [key, type, text, JSON.stringify(post.media), JSON.stringify(post.data)] as const;
+  return postOf([tenant, String(id), author, targets, ...content, null, false, reply_to, thread, repost_of, null]);
 }
 
 /** Null when the author has been erased. */

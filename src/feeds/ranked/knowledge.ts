@@ -7,6 +7,7 @@
  */
 import type { LogListener } from "../../cache/log-follower.js";
 import { ReadThrough } from "../../cache/read-through.js";
+import { HeapStore, NumberedStore } from "../../cache/store.js";
 import type { Post } from "../../contract/schemas.js";
 import type { Actor } from "../../core/caller.js";
 import type { Change } from "../../core/changes.js";
@@ -14,6 +15,7 @@ import { holds, type PostFacts } from "../../core/facts.js";
 import { FairQueue } from "../../core/fair-queue.js";
 import { parse } from "../../core/json-bytes.js";
 import { type Position, timeMsOf } from "../../core/positions.js";
+import { countsIn } from "../../core/present.js";
 import type { Engine } from "../../engine.js";
 import type { Reader } from "../../postgres/database.js";
 import { loadActions, loadActivity, loadImpressions } from "../../postgres/ranking/facts.js";
@@ -74,8 +76,8 @@ export class Knowledge implements LogListener {
   readonly #engine: Engine;
   readonly #viewers: ReadThrough<number, ViewerKnowledge>;
   readonly #popular: ReadThrough<number, Dated & { posts: Position[] }>;
-  /** An edit or a new count replaces a post's object, and so drops what was known of it. */
-  readonly #posts = new WeakMap<PostFacts, ScoredFacts & Dated>();
+  /** By the post's revision, so an edit or a new count drops what was known of it. */
+  readonly #posts: NumberedStore<ScoredFacts & Dated>;
   #changedAtMs = 0;
   #refreshesPaidUntilMs = 0;
 
@@ -89,8 +91,7 @@ export class Knowledge implements LogListener {
     ): ReadThrough<number, Value> =>
       new ReadThrough({
         log,
-        bytesOf,
-        maxBytes: share * bytes,
+        store: new HeapStore(share * bytes, bytesOf),
         fetch: async (keys) => ({
           head: 0n,
           values: new Map(await Promise.all(keys.map(async (key) => [key, await load(key)] as const))),
@@ -102,19 +103,19 @@ export class Knowledge implements LogListener {
     let loads = 0;
 
     this.#engine = engine;
+    this.#posts = new NumberedStore(0.13 * bytes, ({ recent }) => 250 + 8 * recent.length);
     this.tunings = new ReadThrough({
       log,
-      maxBytes: 0.02 * bytes,
-      bytesOf: ({ accepted }) => (accepted ? 6000 : 1500),
+      store: new HeapStore(0.01 * bytes, ({ accepted }) => (accepted ? 6000 : 1500)),
       fetch: (tenants) => loadTunings(this.#reader, tenants, tuningOf),
     });
     this.#viewers = oneByOne(
-      0.2,
+      0.1,
       (viewer) => viewerLoads.run(viewer, `${++loads}`, () => this.#loadViewer(viewer)),
       ({ taste, seen }) => 2500 + 2 * WORD_BUCKETS + 60 * (seen.size + taste.affinity.size),
     );
     this.#popular = oneByOne(
-      0.02,
+      0.01,
       async (tenant) => ({ loadedAtMs: performance.now(), posts: await loadPopular(this.#reader, tenant, Date.now()) }),
       ({ posts }) => 100 + 32 * posts.length,
     );
@@ -152,7 +153,7 @@ export class Knowledge implements LogListener {
       viewer,
       popular: popular?.posts ?? [],
       cached: (post) => {
-        const facts = this.#posts.get(post);
+        const facts = this.#posts.get(post.revision);
         return facts && (fromMs === 0 || facts.loadedAtMs >= fromMs) ? facts : undefined;
       },
       load: (posts) => {
@@ -189,12 +190,13 @@ export class Knowledge implements LogListener {
 
   async #loadPosts(tenant: number, posts: PostFacts[]): Promise<ScoredFacts[]> {
     const loadedAtMs = performance.now();
-    const asked = posts.map(({ id, counts }) => ({ id, engaged: counts.size > 0 }));
+    const totals = posts.map(({ json }) => Object.values(countsIn(json)).reduce((sum, count) => sum + count));
+    const asked = posts.map(({ id }, index) => ({ id, engaged: totals[index] !== 0 }));
     const activities = await loadActivity(this.#reader, tenant, asked);
     return posts.map((post, index) => {
-      const engagements = [...post.counts.values()].reduce((sum, count) => sum + count, 0);
-      const facts = scoredFacts(this.#posts.get(post) ?? readContent(post), engagements, activities[index] as Activity);
-      this.#posts.set(post, Object.assign(facts, { loadedAtMs }));
+      const content = this.#posts.get(post.revision) ?? readContent(post);
+      const facts = scoredFacts(content, totals[index] as number, activities[index] as Activity);
+      this.#posts.set(post.revision, Object.assign(facts, { loadedAtMs }));
       return facts;
     });
   }
@@ -216,7 +218,6 @@ async function loadedSince<Value extends Dated>(
   return (await cache.get(key)) as Value;
 }
 
-/** A post's cached JSON stops where its author's begins. */
 function readContent({ id, author, hasMedia, json }: PostFacts): Content {
   const { type, text } = parse<Post>(`${json}null}`);
   return contentOf(timeMsOf(id), author, type, hasMedia, text);
