@@ -67,11 +67,21 @@ export async function drive(plan: Plan): Promise<Load> {
       const isOver = (): boolean => sent >= count || (!rate && nowMs - startMs >= seconds * 1000);
       while (idle.length > 0 && !isOver()) {
         const dueMs = rate ? startMs + (1000 * sent) / rate : nowMs;
-        if (dueMs > nowMs) return;
+        if (dueMs > nowMs) {
+          wakeIn(dueMs - nowMs);
+          return;
+        }
         sendOne(idle.pop() as Send, sent++, dueMs);
       }
       load.seconds = (nowMs - startMs) / 1000;
       if (idle.length === connections) finish();
+    }
+
+    function wakeIn(ms: number): void {
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        sendDue();
+      }, ms);
     }
 
     function sendOne(send: Send, index: number, dueMs: number): void {
@@ -90,7 +100,6 @@ export async function drive(plan: Plan): Promise<Load> {
       });
     }
 
-    if (rate) timer = setInterval(sendDue, 1);
     sendDue();
   }
 
@@ -98,7 +107,7 @@ export async function drive(plan: Plan): Promise<Load> {
     await new Promise<void>((finish, fail) => run(finish, fail).catch(fail));
     return load;
   } finally {
-    clearInterval(timer);
+    clearTimeout(timer);
     for (const socket of sockets) socket.destroy();
   }
 }
