@@ -72,16 +72,19 @@ describe("packed records", () => {
     expect(store.records.bytes).toBeGreaterThan(95_000);
   });
 
-  test("touch little memory while they are few, however often they change", () => {
+  test("touch little memory and mostly stay while they are few, however often one changes", () => {
     const store = packedTexts(256 * MEGABYTE);
+    const quiet = Array.from({ length: 5000 }, (_, n) => n + 1);
+    for (const key of quiet) store.set(key, "quiet");
     let furthest = 0;
-    for (let n = 0; n < 100_000; n++) furthest = Math.max(furthest, store.set(n % 100, "x".repeat(400)));
+    for (let n = 0; n < 50_000; n++) furthest = Math.max(furthest, store.set(0, "x".repeat(400 + 4 * (n % 2))));
     expect(furthest).toBeLessThan(8 * MEGABYTE);
+    expect(quiet.filter((key) => store.get(key) === "quiet").length).toBeGreaterThan(4500);
   });
 });
 
-test("exact: every field of a post comes back whole from a cache that is too small for them all", async () => {
-  const { api } = await stopping(await createDeployment("embedded", { cacheMegabytes: 1 })).start();
+test.for([1, 100_000])("exact: every field of a post comes back whole from caches of %i MB", async (cacheMegabytes) => {
+  const { api } = await stopping(await createDeployment("embedded", { cacheMegabytes })).start();
   const [a] = await api.cast("a", "é");
   const first = await a.post("/v1/posts", { text: "first" });
   // This is how a post's own counts begin.

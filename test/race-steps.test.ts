@@ -233,6 +233,22 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
         expect(["1 0", ""]).toContain(await read);
       });
 
+      test("exact: a new post that a restore loses is not cached, however late its writer hears of the commit", async () => {
+        const author = (await startOther()).as("b");
+        const commit = hold(engine, "commit", "after");
+        const racing = b.post("/v1/posts", { text: "lost" });
+        await commit.reached;
+        // Rewriting the log's table starts a new epoch, as a restore does.
+        await engine.database.query(`
+          delete from fanline.posts where text = 'lost';
+          delete from fanline.log where position = (select max(position) from fanline.log)`);
+        await engine.database.query("vacuum full fanline.log");
+        await engine.log.catchUp();
+        await publish(author, "1");
+        await commit.release();
+        expect((await a.send("GET", `/v1/posts/${(await racing).id}`)).status).toBe(404);
+      });
+
       test("exact: a server that starts while fan-out is behind misses nothing", async () => {
         await publish(b, "1");
         expect(await feedOf((await startOther()).as("a"))).toBe("1 0");

@@ -36,16 +36,19 @@ const checkBatchPost = checker(BatchPost, "the post");
 
 export async function publish(engine: Engine, actor: Actor, input: PostInput): Promise<Outcome & { json: JsonBytes }> {
   const post = await prepare(engine, actor, input);
-  const { id, created } = await commit(engine, actor.account.id, post);
   const { caches, log } = engine;
-  const reached = log.reach(id);
+  const { epoch } = log;
+  const { id, created } = await commit(engine, actor.account.id, post);
   // All that there is to a new post is at hand, so neither this answer nor its first reader has to load it.
   const fresh = created && !("created" in post) ? freshPost(id, post) : undefined;
-  if (fresh) reached.then(() => caches.posts.offer(postKey(actor.tenant.number, id), id, () => fresh)).catch(() => {});
-  if (fresh?.repostOf !== null) {
+  const reached = log.reach(id).then(() => {
+    if (fresh && log.epoch === epoch) caches.posts.offer(postKey(actor.tenant.number, id), id, () => fresh);
+  });
+  if (!fresh || fresh.repostOf !== null) {
     await reached;
     return { id, created, json: await presentOwn(engine, actor, id) };
   }
+  reached.catch(() => {});
   const accounts = await caches.accounts.getMany(fresh.targets);
   const to = fresh.targets.flatMap((target) => accounts.get(target) ?? []);
   return { id, created, json: presentPost({ post: fresh, author: actor.account, to, mark: UNMARKED }) };

@@ -36,8 +36,6 @@ export class Caches implements LogListener {
   readonly relations: ReadThrough<number, Relations>;
   readonly marks: ReadThrough<number, Marks>;
   readonly posts: ReadThrough<PostKey, PostFacts>;
-  /** What `posts` holds. */
-  readonly postStore: PostStore;
   /** Each source's newest posts: the top of its profile, and what its followers pull. */
   readonly lists: ReadThrough<number, Run>;
 
@@ -45,6 +43,7 @@ export class Caches implements LogListener {
   readonly pulled = new PulledSources();
   /** When each tenant last imported posts, if that was since its viewers' relations could have been loaded. */
   readonly imports = new Map<number, Position>();
+  readonly #postStore: PostStore;
   readonly #awaitedViewers = new Set<AccountKey>();
   #lackedAuthors = true;
 
@@ -73,9 +72,19 @@ export class Caches implements LogListener {
     this.relations = cache(new NumberedStore(0.125 * bytes, bytesOfRelations), loadRelations);
     this.marks = cache(new NumberedStore(0.035 * bytes, ({ byPost }) => 160 * byPost.size), loadRecentMarks);
     this.lists = cache(new NumberedStore(0.1 * bytes, ({ ids }) => 100 + 32 * ids.length), loadLists);
-    this.postStore = new PostStore(0.625 * bytes);
-    this.posts = cache(this.postStore, (reader, keys) => this.#loadPosts(reader, keys));
+    this.#postStore = new PostStore(0.625 * bytes);
+    this.posts = cache(this.#postStore, (reader, keys) => this.#loadPosts(reader, keys));
     log.listen(this);
+  }
+
+  /** Gives a quicker `posts.cached` for one tenant, which is quickest for these ids. */
+  postFinder(tenant: number, expected: readonly Position[]): (id: Position) => PostFacts | undefined {
+    this.#postStore.prefetch(tenant, expected);
+    return (id) => {
+      const post = this.#postStore.find(tenant, id);
+      if (post) this.posts.hits++;
+      return post;
+    };
   }
 
   /** The number of an account whose relations will be wanted next. */

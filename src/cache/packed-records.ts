@@ -3,10 +3,10 @@
  * take over twice the room, and the collector would have to visit every one.
  *
  * The block starts with a hash table whose chains run through the records. New records go into a gap that circles the
- * rest. The gap grows by sweeping the oldest record: one that was read since the last sweep moves behind the gap, and
- * any other is dropped. The circle widens only while over half of it is live, so little data touches little memory.
+ * rest. The gap grows by sweeping the oldest record, which moves behind it; or is dropped, if room is short and it
+ * wasn't read since the last sweep. The circle widens only while half of it is live, so little data touches little
+ * memory.
  */
-import { constants } from "node:buffer";
 
 /** A record's header, in words of 4 bytes. Its size, also in words, includes the header. */
 const NEXT = 0;
@@ -24,9 +24,10 @@ const READ = 2;
 const USUAL_WORDS = 96;
 const CACHE_LINE_WORDS = 16;
 const SMALLEST_CIRCLE_WORDS = 2 ** 20;
-/** Bounds the pause of one `add` when every record has been read. */
-const SPARED_PER_ADD = 32;
-const MOST_BYTES = Math.min(constants.MAX_LENGTH, 2 ** 33 - 4);
+/** Bounds the pause of one `add` that meets only records to keep. */
+const SPARED_PER_ADD = 1000;
+/** Beyond this, some versions of Node silently write nothing to a Buffer. */
+const MOST_BYTES = 2 ** 31 - 1;
 
 const wholeId = new BigInt64Array(1);
 const idHalves = new Int32Array(wholeId.buffer);
@@ -77,7 +78,9 @@ export class PackedRecords {
   add(group: number, id: bigint, bodyBytes: number): number | undefined {
     const words = this.#words;
     const size = HEADER + Math.ceil(bodyBytes / 4);
-    this.delete(group, id);
+    const old = words[this.#linkTo(group, halvesOf(id))] as number;
+    if (old !== 0 && words[old + SIZE] === size) return 4 * (old + HEADER);
+    if (old !== 0) this.delete(group, id);
     if (size > words.length - this.#chains) return undefined;
     this.#widenGap(size);
 
@@ -131,9 +134,10 @@ export class PackedRecords {
 
   #widenGap(size: number): void {
     const widest = Math.min(this.#words.length, this.#chains + SMALLEST_CIRCLE_WORDS + 2 * this.#live + size);
+    const leastKept = widest < this.#words.length ? UNREAD : READ;
     for (let spared = 0; this.#gapEnd - this.#gapStart < size; ) {
       if (this.#gapEnd < this.#circleEnd) {
-        if (this.#sweep(spared < SPARED_PER_ADD)) spared++;
+        if (this.#sweep(spared < SPARED_PER_ADD ? leastKept : Infinity)) spared++;
       } else if (this.#gapStart + size <= widest) {
         this.#gapEnd = this.#circleEnd = this.#gapStart + size;
       } else {
@@ -143,16 +147,17 @@ export class PackedRecords {
     }
   }
 
-  /** Takes the record after the gap out of its way, and says whether it was kept. */
-  #sweep(maySpare: boolean): boolean {
+  /** Takes the record after the gap out of its way, and says whether its state was enough to keep it. */
+  #sweep(leastKept: number): boolean {
     const words = this.#words;
     const record = this.#gapEnd;
     const size = words[record + SIZE] as number;
     this.#gapEnd += size;
-    if (words[record + STATE] === DEAD) return false;
+    const state = words[record + STATE] as number;
+    if (state === DEAD) return false;
 
     const link = this.#linkTo(words[record + GROUP] as number, words.subarray(record + ID_LOW, record + SIZE));
-    if (!maySpare || words[record + STATE] === UNREAD) {
+    if (state < leastKept) {
       this.#unlink(link);
       return false;
     }

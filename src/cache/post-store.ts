@@ -26,7 +26,6 @@ const NO_LINK = -1n;
 const TARGET_BYTES = 4;
 
 export class PostStore implements Store<PostKey, PostFacts> {
-  hits = 0;
   readonly #records: PackedRecords;
   readonly #view: DataView;
 
@@ -55,7 +54,6 @@ export class PostStore implements Store<PostKey, PostFacts> {
   find(tenant: number, id: Position): PostFacts | undefined {
     const at = this.#records.find(tenant, id);
     if (at === undefined) return undefined;
-    this.hits++;
     const view = this.#view;
     const { memory } = this.#records;
     const flags = view.getUint8(at + FLAGS);

@@ -33,6 +33,7 @@ interface Fill<Key, Value> {
 const FILL_KEYS = 1000;
 
 export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNullable<unknown>> {
+  hits = 0;
   misses = 0;
 
   readonly #options: ReadThroughOptions<Key, Value>;
@@ -47,10 +48,6 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
     this.#values = options.store;
   }
 
-  get hits(): number {
-    return this.#values.hits;
-  }
-
   get bytes(): number {
     return this.#values.bytes;
   }
@@ -60,7 +57,9 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
   }
 
   cached(key: Key): Value | undefined {
-    return this.#values.get(key);
+    const value = this.#values.get(key);
+    if (value !== undefined) this.hits++;
+    return value;
   }
 
   /** The value as it was at some position from the present one on. */

@@ -2,8 +2,6 @@ import { LRUCache } from "lru-cache";
 
 /** Where a cache keeps its values. It may forget any of them at any time. */
 export interface Store<Key, Value> {
-  /** How many values `get` has given. */
-  readonly hits: number;
   readonly bytes: number;
   /** A value that is there is about to be used, so it is kept for longer. */
   has(key: Key): boolean;
@@ -22,7 +20,6 @@ const MOST_REFRESHES_OWED = 10_000;
 export class HeapStore<Key extends NonNullable<unknown>, Value extends NonNullable<unknown>>
   implements Store<Key, Value>
 {
-  hits = 0;
   readonly #values: LRUCache<Key, Value>;
   #refreshesOwed = 0;
 
@@ -45,9 +42,7 @@ export class HeapStore<Key extends NonNullable<unknown>, Value extends NonNullab
 
   get(key: Key): Value | undefined {
     const value = this.#refreshesOwed > 0 ? this.#values.get(key) : this.peek(key);
-    if (value === undefined) return undefined;
-    this.hits++;
-    if (this.#refreshesOwed > 0) this.#refreshesOwed--;
+    if (value !== undefined && this.#refreshesOwed > 0) this.#refreshesOwed--;
     return value;
   }
 
@@ -73,6 +68,7 @@ export class HeapStore<Key extends NonNullable<unknown>, Value extends NonNullab
 }
 
 const BYTES_PER_SHORTCUT = 512;
+const MOST_SHORTCUTS = 2 ** 20;
 
 /** Gives each number a place in an array too. Finding it there waits for memory once, and in a Map three times. */
 export class NumberedStore<Value extends NonNullable<unknown>> extends HeapStore<number, Value> {
@@ -81,7 +77,7 @@ export class NumberedStore<Value extends NonNullable<unknown>> extends HeapStore
 
   constructor(maxBytes: number, bytesOf: (value: Value) => number) {
     super(maxBytes, bytesOf);
-    this.#shortcuts = Array(2 * Math.ceil(maxBytes / BYTES_PER_SHORTCUT)).fill(undefined);
+    this.#shortcuts = Array(2 * Math.min(MOST_SHORTCUTS, Math.ceil(maxBytes / BYTES_PER_SHORTCUT))).fill(undefined);
   }
 
   protected override peek(key: number): Value | undefined {

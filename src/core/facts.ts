@@ -20,7 +20,7 @@ export interface AccountFacts {
 
 export interface PostFacts {
   id: Position;
-  /** Tells these facts from the others that this process has had, of any post. */
+  /** Tells these facts from the last two billion that this process has had, of any post. */
   revision: number;
   author: number;
   /** `to`, without the author. */

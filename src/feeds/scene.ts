@@ -61,8 +61,8 @@ export async function loadScene(
   const relations = new Supply(engine.caches.relations);
   const recentMarks = new Supply(engine.caches.marks);
   const supplies = [posts, accounts, relations, recentMarks];
-  const { postStore } = engine.caches;
   const tenant = caller.tenant.number;
+  const findPost = engine.caches.postFinder(tenant, ids);
   const account = caller.account?.number;
 
   for (let pass = 1; ; pass++) {
@@ -71,7 +71,7 @@ export async function loadScene(
     const belowMarks: Entry[] = [];
 
     const entryOf = (id: Position | null): Entry | undefined => {
-      const post = id === null ? undefined : (postStore.find(tenant, id) ?? posts.take(postKey(tenant, id)));
+      const post = id === null ? undefined : (findPost(id) ?? posts.take(postKey(tenant, id)));
       if (!post) return undefined;
       const author = accounts.take(post.author);
       const to =
@@ -83,7 +83,6 @@ export async function loadScene(
       if (marks && post.id <= marks.floor) belowMarks.push(entry);
       return entry;
     };
-    postStore.prefetch(tenant, ids);
     const entries = ids.map(entryOf);
 
     if (supplies.every(({ missing }) => missing.length === 0)) {
