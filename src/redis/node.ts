@@ -1,4 +1,5 @@
 /** One Redis server, behind its own breaker. It connects when first used, and again after any failure. */
+import { isIP } from "node:net";
 import type { Logger } from "pino";
 import { createClient, ErrorReply, RESP_TYPES } from "redis";
 import { createBreaker } from "../core/breaker.js";
@@ -28,6 +29,11 @@ const original = createClient({
 type Client = typeof original;
 
 export function openNode(url: string, logger: Logger): RedisNode {
+  const { host, hostname, protocol } = new URL(url);
+  // A hosted Redis may be routed by the name in the handshake, which Node sends only if told to.
+  const named = protocol === "rediss:" && !isIP(hostname) && !hostname.startsWith("[");
+  const usual = { reconnectStrategy: false } as const;
+  const socket = named ? ({ ...usual, tls: true, servername: hostname } as const) : usual;
   let client: Client | undefined;
   let connecting: Promise<Client> | undefined;
 
@@ -40,7 +46,7 @@ export function openNode(url: string, logger: Logger): RedisNode {
     if (client?.isOpen && connecting) return connecting;
     disconnect();
     // Failures reach their callers as rejections.
-    client = original.duplicate({ url, socket: { reconnectStrategy: false } }).on("error", () => {});
+    client = original.duplicate({ url, socket }).on("error", () => {});
     connecting = client.connect();
     return connecting;
   }
@@ -56,7 +62,7 @@ export function openNode(url: string, logger: Logger): RedisNode {
 
   const breaker = createBreaker({
     name: "Redis",
-    logger: logger.child({ redis: new URL(url).host }),
+    logger: logger.child({ redis: host }),
     patienceMs: PATIENCE_MS,
     probe,
     disconnect,
