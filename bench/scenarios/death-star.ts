@@ -12,6 +12,8 @@ import { anyOf, range } from "../support/workloads.js";
 
 const POSTS_PER_ACCOUNT = 10;
 const RATE = 500;
+/** The default holds all of these posts, and this about half. */
+const SMALL_CACHE_MEGABYTES = 256;
 
 function profilePage(reader: string, account: string): Buffer {
   return requestOf("GET", `/v1/accounts/${account}/posts`, user(reader));
@@ -27,10 +29,11 @@ export async function deathStar(lab: Lab, report: Report): Promise<void> {
   const workload = slashdotGraph(lab, POSTS_PER_ACCOUNT);
   const everyone = range(0, workload.accounts);
   const fanline = await (await lab.site(workload)).start();
+  const cramped = await (await lab.site(workload)).start(["serve"], { cacheMegabytes: SMALL_CACHE_MEGABYTES });
   // The baseline writes, so it has its own copy.
   const copy = await lab.site(workload);
   const plain = await startPlainSql(lab, copy);
-  await warmUp(fanline, everyone);
+  for (const server of [fanline, cramped]) await warmUp(server, everyone);
   await warmUp(plain["Plain SQL"], everyone.slice(0, lab.sized(10_000)));
   await checkAgainstPlainSql(fanline, plain, everyone);
   await checkSamePages([fanline.url, plain["Plain SQL"].url], everyone, "/v1/accounts/1/posts");
@@ -42,8 +45,8 @@ export async function deathStar(lab: Lab, report: Report): Promise<void> {
     if (turn === 9) return newPost(anyone());
     return turn % 3 === 1 ? profilePage(anyone(), anyone()) : homePage(anyone());
   }
-  const rows = await compare(lab, { Fanline: fanline, ...plain }, next, RATE);
-  await checkFirstPages(fanline, everyone);
+  const rows = await compare(lab, { Fanline: fanline, "Fanline, half the cache": cramped, ...plain }, next, RATE);
+  for (const server of [fanline, cramped]) await checkFirstPages(server, everyone);
   await checkFirstPages({ url: plain["Plain SQL"].url, site: copy }, everyone);
 
   report.table("DeathStarBench's mix", PAGE_COLUMNS, rows);
