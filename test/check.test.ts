@@ -138,7 +138,9 @@ describe.skipIf(!hasPostgres || !hasRedis)("check, of timelines in Redis", () =>
     await bo.post("/v1/posts", { text: "Pulled" });
     await api.idle();
     await deployment.redis.command("EXPIRE", timelineKey(number), 100);
-    expect(await check()).toMatchObject({ checked: { timelines: 1 }, faults: [] });
+    // A process that has lately renewed a timeline wouldn't do so again in any case.
+    const { api: other } = await deployment.start({ worker: false });
+    expect(await other.post("/v1/admin/check", {})).toMatchObject({ checked: { timelines: 1 }, faults: [] });
     expect(await deployment.redis.command("TTL", timelineKey(number))).toBeLessThanOrEqual(100);
 
     await cy.post("/v1/posts", { text: "Before the follow" });

@@ -1,10 +1,10 @@
 /** The ring in Redis against the plain array in memory, through growth, wrapping round and a change of cap. */
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MAX_POSITION } from "../dist/core/positions.js";
 import { connectRedis } from "../dist/redis/connect.js";
 import { createMemoryStore } from "../dist/timelines/memory-store.js";
-import { createRedisStore } from "../dist/timelines/redis-store.js";
+import { createRedisStore, timelineKey } from "../dist/timelines/redis-store.js";
 import { bucketOf } from "../dist/timelines/store.js";
 import { hasRedis, startRedis } from "./support/servers.js";
 import { closing, silent, stopping } from "./support/storage.js";
@@ -68,5 +68,23 @@ describe.skipIf(!hasRedis)("a timeline in Redis", () => {
     expect((await whole(long)).run).toEqual(runBelow(START + 10n, 6));
     await append(short, 5);
     expect((await whole(long)).run).toEqual(runBelow(START + 20n, 4));
+  });
+
+  test("lives longer for being read, and most reads write nothing", async () => {
+    const server = stopping(await startRedis());
+    const store = createRedisStore(closing(connectRedis(server.url, silent)), limitsOf(4));
+    await store.install(READER, { ...FIELDS, upTo: START, run: runBelow(START, 4) });
+    const lifeAfterRead = () => whole(store).then(() => server.command("TTL", timelineKey(READER)));
+    const now = vi.spyOn(performance, "now");
+    onTestFinished(() => now.mockRestore());
+    for (const [atMs, renewed] of [
+      [0, true],
+      [59, false],
+      [60, true],
+    ]) {
+      now.mockReturnValue(atMs);
+      await server.command("EXPIRE", timelineKey(READER), 30);
+      expect((await lifeAfterRead()) > 30).toBe(renewed);
+    }
   });
 });

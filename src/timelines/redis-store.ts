@@ -29,14 +29,33 @@ function packEntries({ ids, floor }: Run): Buffer {
   return packPositions([floor, ...ids.toReversed()]);
 }
 
+/** Renewing a timeline's life is a write, which Redis also replicates, so it waits for this share of that life. */
+const RENEWAL_SHARE = 0.001;
+const REMEMBERED_RENEWALS = 100_000;
+
+/** Gives true the first time in a period that it is asked about a reader. */
+function oncePerPeriod(periodMs: number): (reader: number) => boolean {
+  const asked = new Set<number>();
+  let endsAtMs = 0;
+  return (reader) => {
+    const nowMs = performance.now();
+    if (nowMs >= endsAtMs || asked.size === REMEMBERED_RENEWALS) {
+      asked.clear();
+      endsAtMs = nowMs + periodMs;
+    }
+    return asked.size < asked.add(reader).size;
+  };
+}
+
 export function createRedisStore(redis: Redis, limits: TimelineLimits): TimelineStore {
   const cap = String(limits.timelineLength);
   const secondsToLive = String(limits.dormantSeconds);
+  const isDue = oncePerPeriod(1000 * limits.dormantSeconds * RENEWAL_SHARE);
 
   return {
     async fetch(reader, upTo, count, options) {
       const top = upTo === MAX_POSITION ? "" : packPositions([upTo]);
-      const args = [top, String(count + 1), options?.peek ? "" : secondsToLive];
+      const args = [top, String(count + 1), !options?.peek && isDue(reader) ? secondsToLive : ""];
       const reply = await redis.run<Buffer | null>(FETCH, keysOf(reader), args);
       if (!reply) return undefined;
       const fields = unpackPositions(reply);
