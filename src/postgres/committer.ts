@@ -22,10 +22,6 @@ const GROUP_CHARACTERS = 4_000_000;
 const WAITING_CHARACTERS = 128_000_000;
 const SATURATED = 0.8;
 const WORTHWHILE_WRITES = 32;
-const GATHER_STEP_MS = 3;
-const GATHER_MS = 15;
-/** The time gathered, times the writes that it holds up. */
-const HELD_UP_MS = 24;
 
 export function createCommitter(database: Reader): Commit {
   const queues = new Map<Write<never, unknown>, Waiting[]>();
@@ -34,18 +30,11 @@ export function createCommitter(database: Reader): Commit {
 
   let load = performance.eventLoopUtilization();
 
+  /** A commit costs about as much as ten reads, whatever its size, so a process with no time to spare gathers more. */
   function isSaturated(): boolean {
     const before = load;
     load = performance.eventLoopUtilization();
     return performance.eventLoopUtilization(load, before).utilization > SATURATED;
-  }
-
-  /** A commit costs about as much as ten reads, whatever its size, so a process with no time to spare gathers more. */
-  async function gather(queue: Waiting[]): Promise<void> {
-    for (let waitedMs = 0; waitedMs < GATHER_MS; waitedMs += GATHER_STEP_MS) {
-      if (queue.length >= WORTHWHILE_WRITES || queue.length * waitedMs >= HELD_UP_MS || !isSaturated()) return;
-      await sleep(GATHER_STEP_MS);
-    }
   }
 
   function takeGroup(queue: Waiting[]): Waiting[] {
@@ -62,7 +51,7 @@ export function createCommitter(database: Reader): Commit {
   async function drain(): Promise<void> {
     // A Map's iterator also visits what is added while it runs, which is what makes kinds take turns.
     for (const [write, queue] of queues) {
-      await gather(queue);
+      if (queue.length < WORTHWHILE_WRITES && isSaturated()) await sleep(write.gatherMs);
       const group = takeGroup(queue);
       queues.delete(write);
       if (queue.length > 0) queues.set(write, queue);

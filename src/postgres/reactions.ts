@@ -11,6 +11,8 @@ export interface Reaction {
 }
 
 const fields = "tenant int, account int, post bigint, kind text";
+/** Reactions are the commonest write, and an app shows one without waiting for the answer. */
+const GATHER_MS = 25;
 
 function changesOf(step: number): string {
   return /* sql */ `array(
@@ -24,6 +26,7 @@ function changesOf(step: number): string {
 export const react = groupWrite<Reaction, boolean>({
   name: "react",
   fields,
+  gatherMs: GATHER_MS,
   body: /* sql */ `
     with input as materialized (
       select i.*, held.has or held.count + dense_rank() over (partition by account, post order by kind)
@@ -45,6 +48,7 @@ export const react = groupWrite<Reaction, boolean>({
 export const unreact = groupWrite<Reaction, undefined>({
   name: "unreact",
   fields,
+  gatherMs: GATHER_MS,
   body: /* sql */ `
     with changed as (
       delete from fanline.reactions r using $inputs i

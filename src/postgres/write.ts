@@ -12,6 +12,7 @@ export interface Write<Input, Result> {
   name: string;
   definition: string;
   call: Statement<{ results: Result[] }>;
+  gatherMs: number;
   /** Never set; it carries the type of an input. */
   accepts?(input: Input): void;
 }
@@ -24,8 +25,12 @@ interface WriteSource {
   declare?: string;
   /** SQL for whether to take the lock in shared mode. See `import/step.ts`. */
   sharesLock?: string | undefined;
+  /** How long a process with no time to spare waits for more such writes. */
+  gatherMs?: number;
   body: string;
 }
+
+const GATHER_MS = 6;
 
 /** Plans are cached from when the tables were small, so they must be the ones that stay right as tables grow. */
 const INDEX_PLANS = `set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off
@@ -36,7 +41,7 @@ const INDEX_PLANS = `set enable_seqscan = off set enable_hashjoin = off set enab
  * own position, `at`. It sets `results` in input order, appends to `changes`, and counts new feed posts in `published`.
  */
 export function groupWrite<Input, Result>(parts: WriteSource): Write<Input, Result> {
-  const { name, fields, declare = "", sharesLock = "false", body } = parts;
+  const { name, fields, declare = "", sharesLock = "false", gatherMs = GATHER_MS, body } = parts;
   const inputs = `(select given.*, first + given.ordinality - 1 as at
     from rows from (json_to_recordset(writes) as (${fields})) with ordinality given)`;
   const source = /* sql */ `(writes json, size int) returns json language plpgsql ${INDEX_PLANS} as $write$
@@ -58,6 +63,7 @@ export function groupWrite<Input, Result>(parts: WriteSource): Write<Input, Resu
   const versioned = `${name}_${fingerprint(source)}`;
   return {
     name: versioned,
+    gatherMs,
     definition: `create or replace function fanline.${versioned}${source}`,
     call: statement(`select fanline.${versioned}($1, $2) results`),
   };
