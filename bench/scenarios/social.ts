@@ -11,6 +11,8 @@ import { anyOf, range, standard } from "../support/workloads.js";
 
 const WRITES_PER_SECOND = 100;
 const WRITERS = 16;
+/** A round has too few writes to warm up their code, in Node or in PostgreSQL. */
+const WARM_UP_WRITES = 5000;
 const isPrivate = (account: string): boolean => account.endsWith("7");
 
 /** A tenth of the accounts are private, each has a block and a mute, and about a quarter of a page is reposts. */
@@ -58,13 +60,13 @@ export async function social(lab: Lab, report: Report): Promise<void> {
     () => requestOf("POST", "/v1/posts", user(anyNumber()), { repostOf: anyPost() }),
     () => requestOf("PUT", `/v1/following/${anyNumber()}`, user(anyNumber())),
   ]);
+  // A write across a block is rightly refused.
+  const writer = { connections: WRITERS, mayFail: true, next: (index: number) => writeAt(index)() };
   const next = homePages(workload.readers);
   async function read({ server, writes }: { server: Server; writes: boolean }): ReturnType<typeof measure> {
     const rate = lab.sized(WRITES_PER_SECOND);
     const count = writes ? Math.ceil(rate * seconds) : 0;
-    // A write across a block is rightly refused.
-    const plan = { url: server.url, count, rate, connections: WRITERS, mayFail: true };
-    const writing = drive({ ...plan, next: (index) => writeAt(index)() });
+    const writing = drive({ ...writer, url: server.url, count, rate });
     const [reads, { failed }] = await Promise.all([measure(server, { seconds, next }), writing]);
     assert(failed <= Math.ceil(count / 20), "Too many writes were refused.");
     await idle(server);
@@ -77,6 +79,7 @@ export async function social(lab: Lab, report: Report): Promise<void> {
     Social: { server: lively, writes: true },
   };
   for (const server of [plain, lively]) await visit(server, workload.readers);
+  await drive({ ...writer, url: lively.url, count: lab.sized(WARM_UP_WRITES) });
   await inTurns(1, contenders, read);
   const rows = await inTurns(rounds, contenders, read);
   await checkPages(lively, workload.readers);
