@@ -12,7 +12,7 @@ export interface Store<Key, Value> {
 }
 
 const SLOT_BYTES = 120;
-/** Moving a value to the front costs as much as finding it, and is needed only as often as new values push it back. */
+/** Moving a value to the front costs as much as finding it, and is needed only as often as new values push it out. */
 const REFRESHES_PER_VALUE = 8;
 const MOST_REFRESHES_OWED = 10_000;
 
@@ -48,6 +48,7 @@ export class HeapStore<Key extends NonNullable<unknown>, Value extends NonNullab
 
   set(key: Key, value: Value): void {
     this.#values.set(key, value);
+    if (this.bytes < this.#values.maxSize / 2) return;
     this.#refreshesOwed = Math.min(MOST_REFRESHES_OWED, this.#refreshesOwed + REFRESHES_PER_VALUE);
   }
 

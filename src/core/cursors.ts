@@ -7,7 +7,7 @@
  */
 import { type Cipher, createCipheriv, hash, hkdfSync, timingSafeEqual } from "node:crypto";
 import { Problem } from "../contract/problems.js";
-import { type Position, packPositions, unpackPositions, viewOf } from "./positions.js";
+import { POSITION_BYTES, type Position, unpackPositions, viewOf } from "./positions.js";
 
 /** All that a cursor is bound to: the tenant, the viewer, the feed and its filters. It is signed, and not carried. */
 export type CursorScope = readonly (string | undefined)[];
@@ -32,20 +32,25 @@ export class Cursors {
 
   seal(scope: CursorScope, positions: readonly Position[]): string {
     const keys = this.#keys[0] as Keys;
-    const payload = packPositions(positions);
-    const signature = sign(keys, scope, payload);
-    return Buffer.concat([signature, crypt(keys, signature, payload)]).toString("base64url");
+    const bytes = Buffer.allocUnsafe(BLOCK_BYTES + POSITION_BYTES * positions.length);
+    const view = viewOf(bytes);
+    for (const [index, position] of positions.entries())
+      view.setBigUint64(BLOCK_BYTES + POSITION_BYTES * index, position);
+    bytes.write(sign(keys, scope, bytes), 0, BLOCK_BYTES, "latin1");
+    crypt(keys, view);
+    return bytes.toString("base64url");
   }
 
   open(scope: CursorScope, cursor: string): Position[] {
-    const bytes = Buffer.from(cursor, "base64url");
-    // Decoding skips what is not base64, so only a round trip shows that nothing was added.
-    if (bytes.length >= BLOCK_BYTES && bytes.toString("base64url") === cursor) {
-      const signature = bytes.subarray(0, BLOCK_BYTES);
-      for (const keys of this.#keys) {
-        const payload = crypt(keys, signature, bytes.subarray(BLOCK_BYTES));
-        if (timingSafeEqual(signature, sign(keys, scope, payload))) return unpackPositions(payload);
-      }
+    for (const keys of this.#keys) {
+      const bytes = Buffer.from(cursor, "base64url");
+      // Decoding skips what is not base64, so only a round trip shows that nothing was added.
+      if (bytes.length < BLOCK_BYTES || bytes.length % POSITION_BYTES !== 0 || bytes.toString("base64url") !== cursor)
+        break;
+      crypt(keys, viewOf(bytes));
+      const expected = Buffer.from(sign(keys, scope, bytes), "latin1").subarray(0, BLOCK_BYTES);
+      if (timingSafeEqual(bytes.subarray(0, BLOCK_BYTES), expected))
+        return unpackPositions(bytes.subarray(BLOCK_BYTES));
     }
     throw new Problem("invalid_cursor", "The cursor is damaged, or belongs to another viewer, feed or filter.");
   }
@@ -55,18 +60,20 @@ function derive(serverKey: string, use: string): Buffer {
   return Buffer.from(hkdfSync("sha256", serverKey, "", `fanline cursor ${use}`, 32));
 }
 
-function sign({ signing }: Keys, scope: CursorScope, payload: Buffer): Buffer {
-  const digest = hash("sha256", signing + JSON.stringify(scope) + payload.toString("base64"), "binary");
-  return Buffer.from(digest.slice(0, BLOCK_BYTES), "binary");
+/** Hashes the payload, which follows the cursor's first block. */
+function sign({ signing }: Keys, scope: CursorScope, cursor: Buffer): string {
+  return hash("sha256", signing + JSON.stringify(scope) + cursor.toString("base64", BLOCK_BYTES), "binary");
 }
 
-/** In counter mode, decrypting is the same as encrypting. */
-function crypt({ blocks }: Keys, iv: Buffer, bytes: Buffer): Buffer {
-  const buffer = Buffer.allocUnsafe(BLOCK_BYTES * Math.ceil(bytes.length / BLOCK_BYTES)).fill(iv);
-  const words = viewOf(buffer);
-  for (let at = 0; at < buffer.length; at += BLOCK_BYTES) words.setInt32(at, words.getInt32(at) ^ at);
-  const stream = viewOf(blocks.update(buffer));
-  buffer.set(bytes);
-  for (let at = 0; at < bytes.length; at += 4) words.setInt32(at, words.getInt32(at) ^ stream.getInt32(at));
-  return buffer.subarray(0, bytes.length);
+/** In place, with the first block as the IV. In counter mode, decrypting is the same as encrypting. */
+function crypt({ blocks }: Keys, cursor: DataView): void {
+  const length = cursor.byteLength - BLOCK_BYTES;
+  const counters = Buffer.allocUnsafe(BLOCK_BYTES * Math.ceil(length / BLOCK_BYTES));
+  for (let at = 0; at < counters.length; at += 4) {
+    counters.writeInt32BE(cursor.getInt32(at % BLOCK_BYTES) ^ (at % BLOCK_BYTES === 0 ? at : 0), at);
+  }
+  const stream = blocks.update(counters);
+  for (let at = 0; at < length; at += 4) {
+    cursor.setInt32(BLOCK_BYTES + at, cursor.getInt32(BLOCK_BYTES + at) ^ stream.readInt32BE(at));
+  }
 }

@@ -62,9 +62,11 @@ export interface Mark {
   reactions: readonly string[];
   repost: Position | null;
   hidden: boolean;
+  /** The post's `viewer`, kept from when it was first presented. */
+  json: JsonBytes | undefined;
 }
 
-export const UNMARKED: Mark = { reactions: [], repost: null, hidden: false };
+export const UNMARKED: Mark = { reactions: [], repost: null, hidden: false, json: undefined };
 
 /** A post with all that is needed to judge and present it. A link is undefined where its facts are missing. */
 export interface Entry {

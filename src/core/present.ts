@@ -96,10 +96,10 @@ export function presentPage({ items, nextCursor, head, degraded }: Page): JsonBy
   return `${json}}`;
 }
 
-function middle(to: readonly AccountFacts[], { reactions, repost }: Mark): JsonBytes {
+function middle(to: readonly AccountFacts[], mark: Mark): JsonBytes {
   const ids = to.length === 0 ? "[]" : stringify(to.filter(({ erased }) => !erased).map(({ id }) => id));
-  const kinds = reactions.length === 0 ? "[]" : stringify(reactions);
-  return `,"to":${ids},"viewer":{"reactions":${kinds},"repost":${idOrNull(repost)}},"repostOf":`;
+  mark.json ??= bytesOf(`{"reactions":${quote(mark.reactions)},"repost":${idOrNull(mark.repost)}}`);
+  return `,"to":${ids},"viewer":${mark.json},"repostOf":`;
 }
 
 function idOrNull(id: Position | null): string {

@@ -37,6 +37,8 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   let requests = 0;
   const app = Fastify({
     loggerInstance: engine.logger as FastifyBaseLogger,
+    // A logger for each request would cost a fiftieth of a page, so the few lines about one give its `reqId` themselves.
+    childLoggerFactory: (logger) => logger,
     logController: new LogController({ disableRequestLogging: true }),
     genReqId: () => `${process}-${++requests}`,
     bodyLimit: LIMITS.bodyBytes,

@@ -29,6 +29,9 @@ function problemOf(error: Error, request: FastifyRequest): Problem {
   if (code === "FST_ERR_BAD_URL") return invalid("The path must be percent-encoded UTF-8.");
   if (statusCode < 500) return invalid(`${error.message}.`);
   // A database error's other fields may quote users' text.
-  request.log.error({ code, stack: error.stack, route: request.routeOptions.url }, "A request failed");
+  request.log.error(
+    { reqId: request.id, code, stack: error.stack, route: request.routeOptions.url },
+    "A request failed",
+  );
   return new Problem("internal_error", `Something went wrong. The server's log has it under the id ${request.id}.`);
 }

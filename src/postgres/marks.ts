@@ -61,7 +61,7 @@ function byPost(rows: MarkRow[]): Map<Position, Mark> {
   const marks = new Map<Position, Mark>();
   for (const [post, reaction, repost] of rows) {
     const id = BigInt(post);
-    const mark = marks.get(id) ?? UNMARKED;
+    const mark = marks.get(id) ?? { ...UNMARKED, json: undefined };
     if (reaction !== null) marks.set(id, { ...mark, reactions: [...mark.reactions, reaction] });
     else if (repost !== null) marks.set(id, { ...mark, repost: BigInt(repost) });
     else marks.set(id, { ...mark, hidden: true });

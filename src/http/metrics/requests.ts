@@ -45,7 +45,7 @@ export function watchRequests(app: FastifyInstance, registry: Registry, logger: 
     return (request, { statusCode: status, elapsedTime: ms }, done) => {
       byStatus.set(status, (byStatus.get(status) ?? 0) + 1);
       if (seconds.push(ms / 1000) === RECORDED_AT_ONCE) flush();
-      if (logs) request.log.debug({ route, status, ms }, "A request was answered");
+      if (logs) request.log.debug({ reqId: request.id, route, status, ms }, "A request was answered");
       done();
     };
   }

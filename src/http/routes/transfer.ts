@@ -40,7 +40,8 @@ async function answerWithEvents(start: Start, reply: FastifyReply): Promise<Fast
   } catch (error) {
     if (signal.aborted) return reply;
     if (!begun) throw error;
-    if (!(error instanceof Problem)) reply.log.error({ stack: (error as Error).stack }, "An import failed");
+    if (!(error instanceof Problem))
+      reply.log.error({ reqId: reply.request.id, stack: (error as Error).stack }, "An import failed");
     const problem = error instanceof Problem ? error : new Problem("internal_error", "See the server's log.");
     send({ error: problem.toJSON() });
   }
