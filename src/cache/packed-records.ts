@@ -78,9 +78,10 @@ export class PackedRecords {
   add(group: number, id: bigint, bodyBytes: number): number | undefined {
     const words = this.#words;
     const size = HEADER + Math.ceil(bodyBytes / 4);
-    const old = words[this.#linkTo(group, halvesOf(id))] as number;
+    const link = this.#linkTo(group, halvesOf(id));
+    const old = words[link] as number;
     if (old !== 0 && words[old + SIZE] === size) return 4 * (old + HEADER);
-    if (old !== 0) this.delete(group, id);
+    if (old !== 0) this.#unlink(link);
     if (size > words.length - this.#chains) return undefined;
     this.#widenGap(size);
 

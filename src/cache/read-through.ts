@@ -69,7 +69,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
 
   /** Starts to load what will be asked for soon. If that fails, it fails again then. */
   prefetch(key: Key): void {
-    if (!this.has(key)) this.#fillOf(key);
+    if (this.#values.get(key) === undefined) this.#fillOf(key);
   }
 
   /** Like `get` for many keys. Those that don't exist are left out. */

@@ -9,8 +9,7 @@ export class ShownReposts {
 
   /** True for a post that has been shown as a repost, and for its other reposts. */
   repeats(post: PostFacts): boolean {
-    const subject = post.repostOf ?? post.id;
-    return this.originals.some((original) => original === subject);
+    return this.originals.includes(post.repostOf ?? post.id);
   }
 
   remember(post: PostFacts): void {

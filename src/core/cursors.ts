@@ -7,7 +7,7 @@
  */
 import { type Cipher, createCipheriv, hash, hkdfSync, timingSafeEqual } from "node:crypto";
 import { Problem } from "../contract/problems.js";
-import { POSITION_BYTES, type Position, unpackPositions, viewOf } from "./positions.js";
+import { POSITION_BYTES, type Position, packPositions, unpackPositions, viewOf } from "./positions.js";
 
 /** All that a cursor is bound to: the tenant, the viewer, the feed and its filters. It is signed, and not carried. */
 export type CursorScope = readonly (string | undefined)[];
@@ -18,6 +18,7 @@ interface Keys {
 }
 
 const BLOCK_BYTES = 16;
+const ROOM_FOR_SIGNATURE: Position[] = Array(BLOCK_BYTES / POSITION_BYTES).fill(0n);
 
 export class Cursors {
   readonly #keys: Keys[];
@@ -32,25 +33,27 @@ export class Cursors {
 
   seal(scope: CursorScope, positions: readonly Position[]): string {
     const keys = this.#keys[0] as Keys;
-    const bytes = Buffer.allocUnsafe(BLOCK_BYTES + POSITION_BYTES * positions.length);
-    const view = viewOf(bytes);
-    for (const [index, position] of positions.entries())
-      view.setBigUint64(BLOCK_BYTES + POSITION_BYTES * index, position);
+    const bytes = packPositions([...ROOM_FOR_SIGNATURE, ...positions]);
     bytes.write(sign(keys, scope, bytes), 0, BLOCK_BYTES, "latin1");
-    crypt(keys, view);
+    crypt(keys, viewOf(bytes));
     return bytes.toString("base64url");
   }
 
   open(scope: CursorScope, cursor: string): Position[] {
-    for (const keys of this.#keys) {
-      const bytes = Buffer.from(cursor, "base64url");
-      // Decoding skips what is not base64, so only a round trip shows that nothing was added.
-      if (bytes.length < BLOCK_BYTES || bytes.length % POSITION_BYTES !== 0 || bytes.toString("base64url") !== cursor)
-        break;
-      crypt(keys, viewOf(bytes));
-      const expected = Buffer.from(sign(keys, scope, bytes), "latin1").subarray(0, BLOCK_BYTES);
-      if (timingSafeEqual(bytes.subarray(0, BLOCK_BYTES), expected))
-        return unpackPositions(bytes.subarray(BLOCK_BYTES));
+    const sealed = Buffer.from(cursor, "base64url");
+    // Decoding skips what is not base64, so only a round trip shows that nothing was added.
+    if (
+      sealed.length >= BLOCK_BYTES &&
+      sealed.length % POSITION_BYTES === 0 &&
+      sealed.toString("base64url") === cursor
+    ) {
+      const signature = sealed.subarray(0, BLOCK_BYTES);
+      for (const keys of this.#keys) {
+        const bytes = Buffer.from(sealed);
+        crypt(keys, viewOf(bytes));
+        const expected = Buffer.from(sign(keys, scope, bytes), "latin1").subarray(0, BLOCK_BYTES);
+        if (timingSafeEqual(signature, expected)) return unpackPositions(bytes.subarray(BLOCK_BYTES));
+      }
     }
     throw new Problem("invalid_cursor", "The cursor is damaged, or belongs to another viewer, feed or filter.");
   }

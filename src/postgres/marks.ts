@@ -61,6 +61,7 @@ function byPost(rows: MarkRow[]): Map<Position, Mark> {
   const marks = new Map<Position, Mark>();
   for (const [post, reaction, repost] of rows) {
     const id = BigInt(post);
+    // Every copy would otherwise inherit the JSON that `UNMARKED` has kept.
     const mark = marks.get(id) ?? { ...UNMARKED, json: undefined };
     if (reaction !== null) marks.set(id, { ...mark, reactions: [...mark.reactions, reaction] });
     else if (repost !== null) marks.set(id, { ...mark, repost: BigInt(repost) });
