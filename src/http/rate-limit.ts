@@ -1,6 +1,7 @@
 /**
- * Limits a minute for user tokens. With Redis, processes share each limit by leasing small blocks of it, so that most
- * requests need no round trip. Without Redis, or while it is down, each process counts for itself.
+ * Limits a minute for user tokens. Most callers never come near one, so a process lets a hundredth of it through
+ * unasked. Beyond that, processes share it by leasing blocks from Redis. Without Redis, or while it is down, each
+ * process counts for itself.
  */
 import { HeapStore } from "../cache/store.js";
 import { Problem } from "../contract/problems.js";
@@ -15,25 +16,29 @@ interface Window {
   endsAtMs: number;
   /** Requests let through by this process. */
   spent: number;
+  /** How many more may pass before Redis is asked. */
   leased: number;
+  /** Those of `spent` and `leased` that Redis has not been told of. */
+  unreported: number;
   /** Nothing is left to lease. */
   exhausted: boolean;
   leasing: Promise<void> | undefined;
 }
 
 const WINDOW_MS = 60_000;
-const LEASES_PER_LIMIT = 25;
+const UNASKED_SHARE = 1 / 100;
+const LARGEST_BLOCK_SHARE = 1 / 25;
 const WINDOWS_BYTES = 48 * 2 ** 20;
 const BYTES_PER_WINDOW = 130;
 
-/** Gives how much was leased before, and the milliseconds left. */
+/** Gives the window's new total, and its milliseconds left. */
 const LEASE = joinableScript({
   keys: ["key"],
-  args: ["block"],
+  args: ["taken", "msLeft"],
   body: /* lua */ `
-    local total = redis.call('INCRBY', key, block)
-    redis.call('PEXPIRE', key, '${WINDOW_MS}', 'NX')
-    return {total - block, redis.call('PTTL', key)}`,
+    local total = redis.call('INCRBY', key, taken)
+    redis.call('PEXPIRE', key, msLeft, 'NX')
+    return {total, redis.call('PTTL', key)}`,
 });
 
 export function createRateLimiter(settings: Settings, redis: Redis | undefined): Spend {
@@ -42,12 +47,15 @@ export function createRateLimiter(settings: Settings, redis: Redis | undefined):
   const windows = new HeapStore<string, Window>(WINDOWS_BYTES, () => BYTES_PER_WINDOW);
 
   async function lease(shared: Redis, key: string, window: Window, limit: number): Promise<void> {
-    const block = Math.ceil(limit / LEASES_PER_LIMIT);
+    // Blocks grow with use, or a caller who is spread over many processes would find the limit leased out, but unspent.
+    const block = Math.min(window.spent + 1, Math.ceil(limit * LARGEST_BLOCK_SHARE));
+    const args = [window.unreported + block, Math.max(1, window.endsAtMs - Date.now())].map(String);
     let before = window.spent;
     try {
-      const reply = await shared.run<[number, number]>(LEASE, [`fanline:limit:${key}`], [String(block)]);
-      before = Math.max(before, reply[0]);
-      window.endsAtMs = Date.now() + reply[1];
+      const [total, msLeft] = await shared.run<[number, number]>(LEASE, [`fanline:limit:${key}`], args);
+      before = Math.max(before, total - block);
+      window.unreported = 0;
+      window.endsAtMs = Date.now() + msLeft;
     } catch {
       // This process's own count stands in.
     }
@@ -62,13 +70,9 @@ export function createRateLimiter(settings: Settings, redis: Redis | undefined):
     const nowMs = Date.now();
     let window = windows.get(key);
     if (!window || window.endsAtMs <= nowMs) {
-      window = {
-        endsAtMs: nowMs + WINDOW_MS,
-        spent: 0,
-        leased: redis ? 0 : limit,
-        exhausted: !redis,
-        leasing: undefined,
-      };
+      const leased = redis ? Math.floor(limit * UNASKED_SHARE) : limit;
+      const endsAtMs = nowMs + WINDOW_MS;
+      window = { endsAtMs, spent: 0, leased, unreported: leased, exhausted: !redis, leasing: undefined };
       windows.set(key, window);
     }
     if (window.leased > 0) {

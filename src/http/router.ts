@@ -59,11 +59,6 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
   const unread = new UnreadResponses();
   app.decorateRequest("credentials", null);
 
-  function charge(allowance: Allowance, request: FastifyRequest): Promise<void> | undefined {
-    const { credentials } = request;
-    return credentials?.holds === "token" ? spend(allowance, spenderOf(credentials, request)) : undefined;
-  }
-
   function add(scope: FastifyInstance, name: string, route: Route, given: Handler<Route> | EagerHandler<Route>): void {
     const { begin, handle } = "begin" in given ? given : { begin: undefined, handle: given };
     const allowance = route.allowance ?? (route.method === "GET" ? "reads" : "writes");
@@ -85,9 +80,9 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         const credentials = authenticate(request.headers);
         authorize(route, credentials);
         request.credentials = credentials;
-        if (route.method === "GET" || credentials.holds !== "token") return done();
-        limitBodyTime(request.raw, reply.raw);
-        const leasing = charge(allowance, request);
+        if (credentials.holds !== "token") return done();
+        if (route.method !== "GET") limitBodyTime(request.raw, reply.raw);
+        const leasing = spend(allowance, spenderOf(credentials, request));
         if (leasing) leasing.then(() => done(), done);
         else done();
       },
@@ -96,12 +91,8 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         const params = checkParams?.(request.params);
         const query = checkQuery(request.query);
         const body = checkBody?.(request.body === undefined ? {} : request.body);
-        // With no body to hold back, a lease from Redis is awaited beside the poll of the log.
-        const leasing = route.method === "GET" ? charge(allowance, request) : undefined;
         const early = begin?.(request.credentials as Credentials, query as never);
-        const finding = needsCaller ? callerOf(engine, request.credentials as Credentials, allowance) : undefined;
-        if (leasing) await Promise.all([leasing, finding]);
-        const caller = await finding;
+        const caller = needsCaller ? await callerOf(engine, request.credentials as Credentials, allowance) : undefined;
         const result: unknown = await handle({ caller, params, query, body, request, reply } as never, early);
         // So that a stale page never lacks a write that this same process acknowledged just before the outage.
         if (allowance !== "reads" && engine.settings.staleSeconds > 0) await engine.log.catchUp().catch(() => {});
