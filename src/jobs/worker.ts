@@ -9,6 +9,7 @@ import type { Engine } from "../engine.js";
 import { heartbeat, readBacklog, resign } from "../postgres/fanout.js";
 import { sweepImports } from "../postgres/import/workspace.js";
 import { pruneLog, readBounds } from "../postgres/log.js";
+import { analyzeOutgrown } from "../postgres/statistics.js";
 import { BUCKETS, type TimelineStore } from "../timelines/store.js";
 import { fanOut } from "./fan-out.js";
 import { purgeJobs } from "./purge.js";
@@ -17,6 +18,7 @@ import { startJobs } from "./runner.js";
 
 const HEARTBEAT_MS = 1000;
 const SWEEP_EVERY_MS = 60_000;
+const ANALYZE_EVERY_MS = 1000;
 
 /** A worker that is keeping up rests for a multiple of its last pass, which makes the next one's batches larger. */
 const REST_PER_WORK = 30;
@@ -45,6 +47,7 @@ export function startWorker(engine: Engine): Running {
     }),
     repeat("Pruning the log", logger, () => prune(engine)),
     repeat("Clearing up after killed imports", logger, () => sweepImports(database).then(() => SWEEP_EVERY_MS)),
+    repeat("Analysing tables that have grown", logger, () => analyzeOutgrown(database).then(() => ANALYZE_EVERY_MS)),
     startJobs(database, [...purgeJobs(engine.commit), reconcileJob(engine)], logger),
   ];
   if (timelines)

@@ -9,8 +9,11 @@ import { only, type Reader, type Sql, statement } from "./database.js";
 const EPOCH = /* sql */ `(hashtextextended(pg_relation_filepath('fanline.log')
   || extract(epoch from pg_postmaster_start_time()), 0) & x'7fffffffffffffff'::bigint)`;
 
-/** The log's newest position, in the snapshot of the statement that includes this. */
-export const HEAD = "(select max(position) from fanline.log)";
+/**
+ * The log's newest position, in the snapshot of the statement that includes this. Planned while a quiet log has one row,
+ * `max` would read the whole log for as long as that plan is kept.
+ */
+export const HEAD = "(select position from fanline.log order by position desc limit 1)";
 
 export interface LogGroup {
   position: Position;

@@ -31,14 +31,14 @@ begin
   else
     perform pg_advisory_xact_lock(x'66616e6c696e6501'::bigint);
   end if;
-  return greatest(fanline.clock_position(), (select max(position) + 1 from fanline.log));
+  return greatest(fanline.clock_position(), (select position + 1 from fanline.log order by position desc limit 1));
 end $$;
 
 -- Orders the writes that share that lock, until commit, and gives the position after the log's head.
 create function fanline.take_turn() returns bigint language plpgsql as $$
 begin
   perform pg_advisory_xact_lock(x'66616e6c696e6503'::bigint);
-  return (select max(position) + 1 from fanline.log);
+  return (select position + 1 from fanline.log order by position desc limit 1);
 end $$;
 
 create table fanline.tenants (
