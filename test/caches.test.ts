@@ -87,12 +87,13 @@ test.for([1, 100_000])("exact: every field of a post comes back whole from cache
   const { api } = await stopping(await createDeployment("embedded", { cacheMegabytes })).start();
   const [a] = await api.cast("a", "é");
   const first = await a.post("/v1/posts", { text: "first" });
-  // This is how a post's own counts begin.
-  const data = { before: 1, counts: { replies: 7 } };
+  // These look like a post's own counts.
+  const data = { before: 1, counts: { replies: 7, reactions: {} } };
+  const keyOf = (n) => `${n}${JSON.stringify(data)},`;
   const expected = [];
   for (let n = 0; n < 40; n++) {
     const more = [{ type: "größe.🚲" }, { to: ["é"] }, { replyTo: first.id, to: ["é"], type: "répondu" }][n % 3];
-    const post = await a.post("/v1/posts", { text: "🚲é".repeat(4000 + n), data, ...more });
+    const post = await a.post("/v1/posts", { text: "🚲é".repeat(4000 + n) + keyOf(n), key: keyOf(n), data, ...more });
     for (const kind of ["counts", "👍", "like"]) await a.put(`/v1/posts/${post.id}/reactions/${encodeURI(kind)}`);
     await a.delete(`/v1/posts/${post.id}/reactions/like`);
     const counts = { replies: 0, reposts: 0, reactions: { counts: 1, "👍": 1 } };

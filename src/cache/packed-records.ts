@@ -21,7 +21,7 @@ const DEAD = 0;
 const UNREAD = 1;
 const READ = 2;
 
-const USUAL_WORDS = 96;
+const USUAL_WORDS = 80;
 const CACHE_LINE_WORDS = 16;
 const SMALLEST_CIRCLE_WORDS = 2 ** 20;
 /** Bounds the pause of one `add` that meets only records to keep. */

@@ -1,20 +1,22 @@
 /** Keeps posts packed, and makes each anew when it is read. */
 import { NO_TARGETS, type PostFacts } from "../core/facts.js";
-import { bytesOf } from "../core/json-bytes.js";
+import { bytesOf, type JsonBytes } from "../core/json-bytes.js";
 import { POSITION_BYTES, type Position, viewOf } from "../core/positions.js";
+import { BLANK_POST } from "../core/present.js";
 import { defaultType } from "../core/type-filter.js";
 import { type PostKey, partsOf } from "../postgres/facts.js";
 import { PackedRecords } from "./packed-records.js";
 import type { Store } from "./store.js";
 
-/** A record's fixed fields. Then come its JSON, a custom type, its links if it has any, and its targets. */
+/** A record's fixed fields. Then come its JSON up to its ending, a custom type, its links if it has any, and its targets. */
 const REVISION = 0;
 const AUTHOR = 4;
 const JSON_BYTES = 8;
 const TYPE_BYTES = 12;
 const TARGETS = 14;
 const FLAGS = 15;
-const TEXT = 16;
+const ENDING = 16;
+const TEXT = 17;
 
 const HAS_MEDIA = 1;
 const DELETED = 2;
@@ -24,6 +26,17 @@ const LINKS = ["replyTo", "thread", "repostOf"] as const;
 const LINKS_BYTES = LINKS.length * POSITION_BYTES;
 const NO_LINK = -1n;
 const TARGET_BYTES = 4;
+
+/** The endings that a post may share with a blank one, by length. They are up to a third of a short post. */
+const ENDINGS = Array.from(BLANK_POST, (_, length) => BLANK_POST.slice(BLANK_POST.length - length));
+
+function endingOf(json: JsonBytes): number {
+  let length = 0;
+  const isShared = (back: number): boolean =>
+    json.charCodeAt(json.length - back) === BLANK_POST.charCodeAt(BLANK_POST.length - back);
+  while (length < ENDINGS.length - 1 && isShared(length + 1)) length++;
+  return length;
+}
 
 export class PostStore implements Store<PostKey, PostFacts> {
   readonly #records: PackedRecords;
@@ -73,12 +86,14 @@ export class PostStore implements Store<PostKey, PostFacts> {
       replyTo,
       thread: linked ? this.#link(linksAt, 1) : null,
       repostOf,
-      json: memory.toString("latin1", at + TEXT, typeAt),
+      json: memory.toString("latin1", at + TEXT, typeAt) + ENDINGS[view.getUint8(at + ENDING)],
     };
   }
 
   set(key: PostKey, post: PostFacts): void {
-    const { json, targets } = post;
+    const { targets } = post;
+    const ending = endingOf(post.json);
+    const json = post.json.slice(0, post.json.length - ending);
     const type = post.type === defaultType(post) ? "" : bytesOf(post.type);
     const text = json + type;
     const linked = LINKS.some((link) => post[link] !== null);
@@ -93,6 +108,7 @@ export class PostStore implements Store<PostKey, PostFacts> {
     view.setUint16(at + TYPE_BYTES, type.length);
     view.setUint8(at + TARGETS, targets.length);
     view.setUint8(at + FLAGS, (post.hasMedia ? HAS_MEDIA : 0) | (post.deleted ? DELETED : 0) | (linked ? LINKED : 0));
+    view.setUint8(at + ENDING, ending);
     let next = at + TEXT + memory.write(text, at + TEXT, "latin1");
     if (linked) for (const link of LINKS) next = memory.writeBigInt64BE(post[link] ?? NO_LINK, next);
     for (const target of targets) next = memory.writeInt32BE(target, next);

@@ -38,35 +38,41 @@ export interface Page {
 const quote = JSON.stringify;
 
 const BEFORE_COUNTS = ',"counts":';
-const AFTER_COUNTS = ',"author":';
 
+/** The fields that seldom differ between posts come last, so that a cache need not keep them with each. */
 export function finishPost(content: PostContent, counts: Counts): JsonBytes {
   const { id, key, type, text, media, data, edited, replyTo } = content;
-  const start = bytesOf(
-    `{"id":"${id}","key":${quote(key)},"type":${quote(type)},"text":${quote(text)},"media":${media},"data":${data},` +
-      `"createdAt":"${isoTimeOf(id)}","editedAt":${edited === null ? null : `"${isoTimeOf(edited)}"`},` +
-      `"replyTo":${idOrNull(replyTo)}${BEFORE_COUNTS}`,
+  return bytesOf(
+    `{"id":"${id}","createdAt":"${isoTimeOf(id)}","text":${quote(text)},"key":${quote(key)}` +
+      `${BEFORE_COUNTS}${countsJson(counts)},"media":${media},"data":${data},"type":${quote(type)},` +
+      `"replyTo":${idOrNull(replyTo)},"editedAt":${edited === null ? null : `"${isoTimeOf(edited)}"`},"author":`,
   );
-  return start + finishCounts(counts);
 }
 
+/** A post with nothing in it. Every other post ends as this one does, for some of its length. */
+export const BLANK_POST: JsonBytes = finishPost(
+  { id: 0n, key: null, type: "post", text: "", media: "[]", data: "{}", edited: null, replyTo: null },
+  {},
+);
+
 export function countsIn(post: JsonBytes): Counts {
-  const { replies, reposts, reactions } = parse<Post["counts"]>(post.slice(countsAt(post), -AFTER_COUNTS.length));
+  const { replies, reposts, reactions } = parse<Post["counts"]>(post.slice(...placeOfCounts(post)));
   return { [REPLIES]: replies, [REPOSTS]: reposts, ...reactions };
 }
 
 export function withCounts(post: JsonBytes, counts: Counts): JsonBytes {
-  return post.slice(0, countsAt(post)) + finishCounts(counts);
+  const [start, end] = placeOfCounts(post);
+  return post.slice(0, start) + bytesOf(countsJson(counts)) + post.slice(end);
 }
 
-/** A post's `data` may hold the same text, but only before it. After it, `counts` could only be a reaction's kind. */
-function countsAt(post: JsonBytes): number {
-  return post.lastIndexOf(`${BEFORE_COUNTS}{`) + BEFORE_COUNTS.length;
+/** Only strings come before them, in which a quote is escaped, and no reaction's kind has a brace. */
+function placeOfCounts(post: JsonBytes): [start: number, end: number] {
+  const start = post.indexOf(BEFORE_COUNTS) + BEFORE_COUNTS.length;
+  return [start, post.indexOf("}}", start) + "}}".length];
 }
 
-function finishCounts({ [REPLIES]: replies = 0, [REPOSTS]: reposts = 0, ...reactions }: Counts): JsonBytes {
-  const kinds = Object.keys(reactions).length === 0 ? "{}" : stringify(reactions);
-  return `{"replies":${replies},"reposts":${reposts},"reactions":${kinds}}${AFTER_COUNTS}`;
+function countsJson({ [REPLIES]: replies = 0, [REPOSTS]: reposts = 0, ...reactions }: Counts): string {
+  return `{"replies":${replies},"reposts":${reposts},"reactions":${quote(reactions)}}`;
 }
 
 export function finishAuthor({ id, name, kind, private: closed, data }: AuthorContent): JsonBytes {
