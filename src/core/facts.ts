@@ -59,6 +59,7 @@ export interface Relations {
 
 /** What a viewer has done to one post. */
 export interface Mark {
+  post: Position;
   reactions: readonly string[];
   repost: Position | null;
   hidden: boolean;
@@ -66,7 +67,21 @@ export interface Mark {
   json: JsonBytes | undefined;
 }
 
-export const UNMARKED: Mark = { reactions: [], repost: null, hidden: false, json: undefined };
+export const UNMARKED: Mark = { post: 0n, reactions: [], repost: null, hidden: false, json: undefined };
+
+/** A binary search of marks that are in the order of their posts, newest first. A Map is slow to hash a bigint. */
+export function markOf(marks: readonly Mark[], post: Position): Mark {
+  let low = 0;
+  let high = marks.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    const mark = marks[middle] as Mark;
+    if (mark.post < post) high = middle;
+    else if (mark.post === post) return mark;
+    else low = middle + 1;
+  }
+  return UNMARKED;
+}
 
 /** A post with all that is needed to judge and present it. A link is undefined where its facts are missing. */
 export interface Entry {

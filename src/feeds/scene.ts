@@ -6,7 +6,7 @@
  */
 import type { ReadThrough } from "../cache/read-through.js";
 import type { Caller } from "../core/caller.js";
-import { type AccountFacts, type Entry, UNMARKED } from "../core/facts.js";
+import { type AccountFacts, type Entry, markOf, UNMARKED } from "../core/facts.js";
 import type { Position } from "../core/positions.js";
 import type { Viewer } from "../core/visibility.js";
 import type { Engine } from "../engine.js";
@@ -79,7 +79,7 @@ export async function loadScene(
       const original = entryOf(post.repostOf);
       const thread = entryOf(post.thread);
       if (!author || to.length < post.targets.length) return undefined;
-      const entry = { post, author, to, original, thread, mark: marks?.byPost.get(post.id) ?? UNMARKED };
+      const entry = { post, author, to, original, thread, mark: marks ? markOf(marks.newest, post.id) : UNMARKED };
       if (marks && post.id <= marks.floor) belowMarks.push(entry);
       return entry;
     };
@@ -100,5 +100,5 @@ async function addOldMarks({ readerAt, log }: Engine, viewer: number, entries: E
     viewer,
     entries.map(({ post }) => post.id),
   );
-  for (const entry of entries) entry.mark = marks.get(entry.post.id) ?? UNMARKED;
+  for (const entry of entries) entry.mark = markOf(marks, entry.post.id);
 }

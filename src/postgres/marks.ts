@@ -1,5 +1,5 @@
 /** What viewers have done to posts: reactions, reposts and hides. */
-import { type Mark, UNMARKED } from "../core/facts.js";
+import type { Mark } from "../core/facts.js";
 import type { Position } from "../core/positions.js";
 import { intArray, only, type Reader, statement } from "./database.js";
 import { type Loaded, loadedFrom } from "./loaded.js";
@@ -7,14 +7,14 @@ import { HEAD } from "./log.js";
 
 /** A viewer's marks, complete for the posts above `floor`. */
 export interface Marks {
-  byPost: ReadonlyMap<Position, Mark>;
+  newest: readonly Mark[];
   floor: Position;
 }
 
 type MarkRow = [post: string, reaction: string | null, repost: string | null];
 
 const RECENT_MARKS = 200;
-const NO_MARKS: Marks = { byPost: new Map(), floor: 0n };
+const NO_MARKS: Marks = { newest: [], floor: 0n };
 
 function markRows(viewer: string, posts: string): string {
   const marks = (select: string): string => `(select * from (${select}) m(post, reaction, repost) ${posts})`;
@@ -40,7 +40,7 @@ export interface MarksRow {
 export const RECENT_MARKS_OF_NUMBER = markRows("number", `order by post desc limit ${RECENT_MARKS}`);
 
 export function recentMarksOf({ marks }: MarksRow): Marks {
-  return marks.length === 0 ? NO_MARKS : { byPost: byPost(marks), floor: BigInt(marks[RECENT_MARKS - 1]?.[0] ?? 0) };
+  return marks.length === 0 ? NO_MARKS : { newest: marksIn(marks), floor: BigInt(marks[RECENT_MARKS - 1]?.[0] ?? 0) };
 }
 
 const recent = statement<MarksRow>(
@@ -53,19 +53,19 @@ export async function loadRecentMarks(reader: Reader, viewers: number[]): Promis
 
 const ofPosts = statement<{ marks: MarkRow[] }>(`select ${markRows("$1", "where post = any($2::bigint[])")} marks`);
 
-export async function loadMarks(reader: Reader, viewer: number, posts: Position[]): Promise<Map<Position, Mark>> {
-  return byPost((await only(reader.run(ofPosts, [viewer, posts]))).marks);
+export async function loadMarks(reader: Reader, viewer: number, posts: Position[]): Promise<Mark[]> {
+  return marksIn((await only(reader.run(ofPosts, [viewer, posts]))).marks);
 }
 
-function byPost(rows: MarkRow[]): Map<Position, Mark> {
-  const marks = new Map<Position, Mark>();
-  for (const [post, reaction, repost] of rows) {
-    const id = BigInt(post);
-    // Every copy would otherwise inherit the JSON that `UNMARKED` has kept.
-    const mark = marks.get(id) ?? { ...UNMARKED, json: undefined };
-    if (reaction !== null) marks.set(id, { ...mark, reactions: [...mark.reactions, reaction] });
-    else if (repost !== null) marks.set(id, { ...mark, repost: BigInt(repost) });
-    else marks.set(id, { ...mark, hidden: true });
+function marksIn(rows: MarkRow[]): Mark[] {
+  const marks: Mark[] = [];
+  for (const [digits, reaction, repost] of rows) {
+    const post = BigInt(digits);
+    if (marks.at(-1)?.post !== post) marks.push({ post, reactions: [], repost: null, hidden: false, json: undefined });
+    const mark = marks.at(-1) as Mark;
+    if (reaction !== null) mark.reactions = [...mark.reactions, reaction];
+    else if (repost !== null) mark.repost = BigInt(repost);
+    else mark.hidden = true;
   }
   return marks;
 }
