@@ -4,7 +4,7 @@ import { checkFirstPages, checkSamePages } from "../support/checks.js";
 import { slashdotGraph } from "../support/graph-files.js";
 import type { Lab } from "../support/lab.js";
 import { cycle, drive, requestOf } from "../support/load.js";
-import type { Contender } from "../support/measure.js";
+import { type Contender, inTurns, measure } from "../support/measure.js";
 import { compare, PAGE_COLUMNS } from "../support/pages.js";
 import type { Report } from "../support/report.js";
 import { homePage, newPost, user, visit } from "../support/traffic.js";
@@ -12,7 +12,9 @@ import { anyOf, range } from "../support/workloads.js";
 
 const POSTS_PER_ACCOUNT = 10;
 const RATE = 500;
-/** The default holds all of these posts, and this about half. */
+/** Publishes wait for the disk, and hold a good part of the usual 16 meanwhile. */
+const MANY_CONNECTIONS = 64;
+/** The default holds all of these posts, and this about three quarters. */
 const SMALL_CACHE_MEGABYTES = 256;
 
 function profilePage(reader: string, account: string): Buffer {
@@ -45,10 +47,17 @@ export async function deathStar(lab: Lab, report: Report): Promise<void> {
     if (turn === 9) return newPost(anyone());
     return turn % 3 === 1 ? profilePage(anyone(), anyone()) : homePage(anyone());
   }
-  const rows = await compare(lab, { Fanline: fanline, "Fanline, half the cache": cramped, ...plain }, next, RATE);
+  const { rounds, seconds } = lab.options;
+  const contenders = { Fanline: fanline, "Fanline, half the cache": cramped, ...plain };
+  const rows = await compare(lab, contenders, next, RATE);
+  const crowded = await inTurns(rounds, contenders, (each) =>
+    measure(each, { seconds, next, connections: MANY_CONNECTIONS }),
+  );
   for (const server of [fanline, cramped]) await checkFirstPages(server, everyone);
   await checkFirstPages({ url: plain["Plain SQL"].url, site: copy }, everyone);
 
   report.table("DeathStarBench's mix", PAGE_COLUMNS, rows);
+  report.table(`The same at ${MANY_CONNECTIONS} connections`, ["perSecond", "cpuMicros", "p50Ms", "p99Ms"], crowded);
   report.atLeast("DeathStarBench's mix, × plain SQL", timesPlainSql(rows), 3);
+  report.atLeast(`The same at ${MANY_CONNECTIONS} connections`, timesPlainSql(crowded), 3);
 }

@@ -11,11 +11,12 @@ import { anyOf, range, standard } from "../support/workloads.js";
 
 const WRITES_PER_SECOND = 100;
 const WRITERS = 16;
-/** A round has too few writes to warm up their code, in Node or in PostgreSQL. */
+const CHECKED_READERS = 200;
+/** A round has too few writes to warm up their code, in Node or in PostgreSQL. These also bring the reposts. */
 const WARM_UP_WRITES = 5000;
 const isPrivate = (account: string): boolean => account.endsWith("7");
 
-/** A tenth of the accounts are private, each has a block and a mute, and about a quarter of a page is reposts. */
+/** A tenth of the accounts are private, and each has a block, a mute and three reactions. */
 function* socialRecords(accounts: number, anyPost: () => string): Generator<object> {
   const anyone = anyOf(accounts);
   for (const account of range(0, accounts)) {
@@ -23,19 +24,33 @@ function* socialRecords(accounts: number, anyPost: () => string): Generator<obje
     yield { record: "block", account, target: anyone() };
     yield { record: "mute", account, target: anyone() };
     for (const kind of ["like", "like", "wow"]) yield { record: "reaction", account, post: { id: anyPost() }, kind };
-    if (Number(account) % 20 === 0) yield { record: "post", author: account, repostOf: { id: anyPost() } };
   }
 }
 
-/** Pages are full and in order, and have nothing by an account that their reader blocks or mutes. */
-async function checkPages({ api }: Server, readers: string[]): Promise<void> {
-  for (const viewer of fewOf(readers).map((reader) => api.as(reader))) {
+/** Draws from the newest public posts, which are those that pages show. */
+async function anyNewPost({ site }: Server, accounts: number): Promise<() => string> {
+  const newest = await queryOnce(
+    site.databaseUrl,
+    "select id, (author - 1)::text author from fanline.posts where repost_of is null order by id desc limit $1",
+    [Math.round(accounts / 3)],
+  );
+  const ids = newest.filter(({ author }) => !isPrivate(author)).map(({ id }) => id);
+  const anyPlace = anyOf(ids.length, 5);
+  return () => ids[Number(anyPlace())] as string;
+}
+
+/** Pages are full and in order, with nothing by an account that their reader blocks or mutes. Gives their share of reposts. */
+async function checkPages({ api }: Server, readers: string[]): Promise<number> {
+  const shown: { repostOf: unknown }[] = [];
+  for (const viewer of fewOf(readers, CHECKED_READERS).map((reader) => api.as(reader))) {
     const shunned = idsOf([...(await viewer.walk("/v1/blocks")), ...(await viewer.walk("/v1/mutes"))]);
     const { items } = await viewer.get("/v1/feed");
     assert.equal(items.length, 20);
     assert.deepEqual(idsOf(items), idsOf(items).sort().reverse());
     for (const post of items) assert(!shunned.includes(post.author.id) && !shunned.includes(post.repostOf?.author.id));
+    shown.push(...items);
   }
+  return shown.filter(({ repostOf }) => repostOf).length / shown.length;
 }
 
 export async function social(lab: Lab, report: Report): Promise<void> {
@@ -43,20 +58,11 @@ export async function social(lab: Lab, report: Report): Promise<void> {
   const workload = standard(scale);
   const plain = await (await lab.site(workload)).start();
   const lively = await (await lab.site(workload)).start();
-  const newest = await queryOnce(
-    lively.site.databaseUrl,
-    "select id, (author - 1)::text author from fanline.posts order by id desc limit $1",
-    [Math.round(workload.accounts / 3)],
-  );
-  const postAt = cycle(newest.filter(({ author }) => !isPrivate(author)));
   const anyNumber = anyOf(workload.accounts, 4);
-  const anyPost = (): string => postAt(Number(anyNumber())).id;
-  await importRecords(lively, socialRecords(workload.accounts, anyPost));
-  await idle(lively);
-
+  let anyPost = await anyNewPost(lively, workload.accounts);
   const writeAt = cycle([
-    ...Array.from({ length: 6 }, () => () => like(anyNumber(), anyPost())),
-    ...Array.from({ length: 2 }, () => () => newPost(anyNumber())),
+    ...Array.from({ length: 5 }, () => () => like(anyNumber(), anyPost())),
+    ...Array.from({ length: 3 }, () => () => newPost(anyNumber())),
     () => requestOf("POST", "/v1/posts", user(anyNumber()), { repostOf: anyPost() }),
     () => requestOf("PUT", `/v1/following/${anyNumber()}`, user(anyNumber())),
   ]);
@@ -78,12 +84,18 @@ export async function social(lab: Lab, report: Report): Promise<void> {
     "Social, without the writes": { server: lively, writes: false },
     Social: { server: lively, writes: true },
   };
-  for (const server of [plain, lively]) await visit(server, workload.readers);
   await drive({ ...writer, url: lively.url, count: lab.sized(WARM_UP_WRITES) });
+  anyPost = await anyNewPost(lively, workload.accounts);
+  await importRecords(lively, socialRecords(workload.accounts, anyPost));
+  await idle(lively);
+  for (const server of [plain, lively]) await visit(server, workload.readers);
   await inTurns(1, contenders, read);
   const rows = await inTurns(rounds, contenders, read);
-  await checkPages(lively, workload.readers);
+  const repostShare = await checkPages(lively, workload.readers);
 
-  report.table("Warm first pages in a social mix", ["perSecond", "cpuMicros", "kilobytes"], rows);
+  report.table("Warm first pages in a social mix", ["perSecond", "cpuMicros", "kilobytes", "repostShare"], {
+    ...rows,
+    Social: { ...rows.Social, repostShare },
+  });
   report.atLeast("The social mix, × plain pages", rows.Social.perSecond / rows.Plain.perSecond, 0.8);
 }

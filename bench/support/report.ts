@@ -9,6 +9,7 @@ const COLUMNS = {
   readP99Ms: "Reads' p99 ms",
   writeP99Ms: "Writes' p99 ms",
   kilobytes: "KB each",
+  repostShare: "Share of reposts",
   failed: "Failed",
   seconds: "Seconds",
   likesPerSecond: "Likes a second",
