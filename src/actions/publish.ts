@@ -15,6 +15,7 @@ import { requireSubject } from "../feeds/posts.js";
 import { postKey } from "../postgres/facts.js";
 import { findByKey } from "../postgres/posts.js";
 import { freshPost, type NewPost, publish as publishWrite } from "../postgres/publish.js";
+import { blocks } from "../postgres/relations.js";
 import { presentOwn } from "./posts.js";
 
 interface Outcome {
@@ -136,7 +137,9 @@ async function target(engine: Engine, actor: Actor, id: string): Promise<number>
   const author = await engine.caches.relations.get(actor.account.number);
   const name = JSON.stringify(id);
   if (!account.open) throw new Problem("forbidden", `${name} is not open, so only the server key may post to it.`);
-  if (isBlocked(author, account.number)) throw new Problem("blocked", `A block prevents posting to ${name}.`);
+  if (isBlocked(author, account.number) && (await blocks(engine.database, account.number, actor.account.number))) {
+    throw new Problem("blocked", `A block prevents posting to ${name}.`);
+  }
   if (isClosedTo(author, account))
     throw new Problem("forbidden", `${name} is private, so only its followers may post to it.`);
   return account.number;

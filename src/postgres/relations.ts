@@ -2,6 +2,7 @@
 import { LIMITS } from "../contract/limits.js";
 import type { FollowState } from "../contract/schemas.js";
 import { isLive } from "./accounts.js";
+import { type Reader, statement } from "./database.js";
 import { logChange, type Write, write } from "./write.js";
 
 interface Follow {
@@ -87,7 +88,7 @@ function tie(
   };
 }
 
-const blocks = tie(
+const blocking = tie(
   "blocks",
   "w.account, w.target",
   /* sql */ `
@@ -95,4 +96,11 @@ const blocks = tie(
     delete from fanline.follows where follower = w.target and followee = w.account;`,
 );
 
-export const ties = { blocks, mutes: tie("mutes", "w.account") };
+export const ties = { blocks: blocking, mutes: tie("mutes", "w.account") };
+
+const oneBlock = statement("select from fanline.blocks where account = $1 and target = $2");
+
+/** A viewer's cached relations don't say which way a block goes. */
+export async function blocks(reader: Reader, account: number, target: number): Promise<boolean> {
+  return (await reader.run(oneBlock, [account, target])).length > 0;
+}
