@@ -61,3 +61,32 @@ test("reactions can be listed by kind, and one that is taken back leaves no coun
   const counters = await server.engine.database.query("select counter from fanline.post_counts where post = $1", [id]);
   expect(counters).toEqual([{ counter: "like" }]);
 });
+
+test("an account that becomes public has approved every request by the time it hears so, however many", async () => {
+  const api = server.api.tenant("requests");
+  const requests = Array.from({ length: 2500 }, (_, n) => `sender${n}`).map((follower) => ({
+    record: "follow",
+    follower,
+    followee: "closed",
+    state: "pending",
+  }));
+  await server.import([{ record: "account", id: "closed", private: true }, ...requests], { tenant: "requests" });
+  const post = await api.as("closed").post("/v1/posts", { text: "Soon public" });
+  const senders = [0, 1200, 2499].map((n) => api.as(`sender${n}`));
+  for (const sender of senders) expect((await sender.get("/v1/feed")).items).toEqual([]);
+
+  expect((await api.put("/v1/accounts/closed", { private: false })).counts.followers).toBe(2500);
+  expect((await api.as("closed").get("/v1/follow-requests")).items).toEqual([]);
+  for (const sender of senders) expect((await sender.get("/v1/feed")).items).toMatchObject([{ id: post.id }]);
+});
+
+test("a user may post to an open account that they block, but not to one that blocks them", async () => {
+  const api = server.api.tenant("targets");
+  await api.cast("blocker", "blocked");
+  await api.put("/v1/accounts/topic", { open: true });
+  await api.as("blocker").put("/v1/blocks/topic");
+  await api.as("topic").put("/v1/blocks/blocked");
+  const postAs = async (author) => (await api.user(author)).send("POST", "/v1/posts", { text: "Hello", to: ["topic"] });
+  expect((await postAs("blocker")).status).toBe(201);
+  expect(await postAs("blocked")).toMatchObject({ status: 403, body: { code: "blocked" } });
+});

@@ -9,10 +9,32 @@ export function isLive(account: string): string {
   return `exists (select from fanline.accounts live where live.number = ${account} and not live.erased)`;
 }
 
-/** Gives the account's number, or null for an erased one. It makes the tenant too, which needs no other set-up. */
+/** Other writes wait while a batch is approved. */
+const APPROVED_AT_ONCE = 1000;
+const BATCH_WAS_FULL = `cardinality(approved) = ${APPROVED_AT_ONCE}`;
+
+/** SQL that approves a batch of an account's requests, and leaves their senders in `approved`. */
+function approveSome(account: string): string {
+  return /* sql */ `
+    approved := array(
+      select follower from fanline.follows where followee = ${account} and not active
+      order by created limit ${APPROVED_AT_ONCE}
+    );
+    if cardinality(approved) > 0 then
+      update fanline.follows set active = true where ctid = any(array(
+        select (select ctid from fanline.follows where follower = sender and followee = ${account}) from unnest(approved) sender
+      ));
+      ${logChange("'relations', approved")}
+    end if;`;
+}
+
+/**
+ * Gives the account's number, or null for an erased one. It makes the tenant too, which needs no other set-up. With
+ * `unapproved`, the account has become public and may have more requests than one write approves.
+ */
 export const putAccount = write<
   { tenant: string; id: string; fields: AccountInput },
-  { tenant: number; account: number } | null
+  { tenant: number; account: number; unapproved: boolean | null } | null
 >({
   name: "put_account",
   fields: "tenant text, id text, fields json",
@@ -35,13 +57,19 @@ export const putAccount = write<
     where number = account.number;
     ${logChange("'accounts', array[account.number]")}
 
-    if account.private and w.fields->>'private' = 'false' then
-      with requests as (
-        update fanline.follows set active = true where followee = account.number and not active returning follower
-      ) select coalesce(array_agg(follower), '{}') into approved from requests;
-      ${logChange("'relations', approved")}
-    end if;
-    result := json_build_object('tenant', of_tenant, 'account', account.number);`,
+    if w.fields->>'private' = 'false' then ${approveSome("account.number")} end if;
+    result := json_build_object('tenant', of_tenant, 'account', account.number, 'unapproved', ${BATCH_WAS_FULL});`,
+});
+
+/** Approves more of the requests of an account that has become public, if it still is. Gives true if any may be left. */
+export const approveMore = write<{ account: number }, boolean | null>({
+  name: "approve_more",
+  fields: "account int",
+  declare: "approved int[];",
+  body: /* sql */ `
+    exit write when (select private or erased from fanline.accounts where number = w.account);
+    ${approveSome("w.account")}
+    result := to_json(${BATCH_WAS_FULL});`,
 });
 
 export const eraseAccount = write<{ tenant: number; account: number }>({

@@ -1,4 +1,4 @@
-import { eraseAccount, putAccount } from "./accounts.js";
+import { approveMore, eraseAccount, putAccount } from "./accounts.js";
 import { IMPORT_WRITES } from "./import/index.js";
 import { advanceMarker } from "./markers.js";
 import { deletePost, editPost, hidePost, unhidePost } from "./posts.js";
@@ -13,7 +13,7 @@ import type { Write } from "./write.js";
 
 /** Every write, for `migrate` to install. */
 export const WRITES: Write<never, unknown>[] = [
-  ...[putAccount, eraseAccount, eraseTenant, advanceMarker],
+  ...[putAccount, approveMore, eraseAccount, eraseTenant, advanceMarker],
   ...[follow, approve, unfollow, ties.blocks.add, ties.blocks.remove, ties.mutes.add, ties.mutes.remove],
   ...[publish, editPost, deletePost, hidePost, unhidePost, react, unreact],
   ...[setRanking, storeModel],
