@@ -8,7 +8,7 @@ import { type Running, repeat } from "../core/repeat.js";
 import type { Engine } from "../engine.js";
 import { heartbeat, readBacklog, resign } from "../postgres/fanout.js";
 import { sweepImports } from "../postgres/import/workspace.js";
-import { pruneLog, readBounds } from "../postgres/log.js";
+import { pruneLog, readHead } from "../postgres/log.js";
 import { analyzeOutgrown } from "../postgres/statistics.js";
 import { BUCKETS, type TimelineStore } from "../timelines/store.js";
 import { fanOut } from "./fan-out.js";
@@ -73,7 +73,7 @@ function fanOutStep(engine: Engine, store: TimelineStore, ownBuckets: () => numb
   return async () => {
     const startMs = Date.now();
     const buckets = ownBuckets();
-    const { head } = await readBounds(engine.database);
+    const head = await readHead(engine.database);
     if (buckets.length === 0 || (head === done.head && startMs - done.atMs < RECHECK_MS)) return QUIET_REST_MS;
 
     const { sent, behind } = await fanOut(engine, store, buckets);

@@ -28,8 +28,8 @@ export const ties = {
   followers: newestTies("follows", "follower", "followee = $1 and active"),
   requests: newestTies("follows", "follower", "followee = $1 and not active"),
   following: newestTies("follows", "followee", "follower = $1 and active"),
-  blocked: newestTies("blocks", "target", "account = $1"),
-  muted: newestTies("mutes", "target", "account = $1"),
+  blocked: newestTies("blocks", "target", "account = $1 and target > 0"),
+  muted: newestTies("mutes", "target", "account = $1 and target > 0"),
 };
 
 /** For lists that are ordered by one number. */

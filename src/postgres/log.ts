@@ -65,6 +65,13 @@ export async function readStretch(reader: Reader, after: Position): Promise<LogS
   return { epoch, head, groups: parsed };
 }
 
+const newest = statement<{ head: Position }>(`select ${HEAD} head`);
+
+/** Cheaper than `readBounds`, which steps over pruned rows for as long as a backup's snapshot keeps them. */
+export async function readHead(reader: Reader): Promise<Position> {
+  return (await only(reader.run(newest, []))).head;
+}
+
 const bounds = statement<LogBounds>(`
   select ${EPOCH} epoch, ${HEAD} head, (select previous from fanline.log order by position limit 1) pruned`);
 

@@ -127,6 +127,10 @@ create index blocks_by_target on fanline.blocks (target, account);
 create table fanline.mutes (like fanline.blocks, primary key (account, target));
 create index mutes_by_target on fanline.mutes (target, account);
 
+-- For their lists. The condition, which is always true, keeps them from queries that the primary key serves better.
+create index blocks_by_time on fanline.blocks (account, created, target) where target > 0;
+create index mutes_by_time on fanline.mutes (account, created, target) where target > 0;
+
 -- A deleted post stays as a row without content, which keeps its key taken and its thread connected.
 create table fanline.posts (
   id bigint not null,
