@@ -3,23 +3,19 @@ import { checkAgainstPlainSql, startPlainSql, timesPlainSql } from "../baselines
 import { checkFirstPages, checkSamePages } from "../support/checks.js";
 import { slashdotGraph } from "../support/graph-files.js";
 import type { Lab } from "../support/lab.js";
-import { cycle, drive, requestOf } from "../support/load.js";
+import { cycle, drive } from "../support/load.js";
 import { type Contender, inTurns, measure } from "../support/measure.js";
 import { compare, PAGE_COLUMNS } from "../support/pages.js";
 import type { Report } from "../support/report.js";
-import { homePage, newPost, user, visit } from "../support/traffic.js";
+import { homePage, newPost, profilePage, visit } from "../support/traffic.js";
 import { anyOf, range } from "../support/workloads.js";
 
 const POSTS_PER_ACCOUNT = 10;
 const RATE = 500;
 /** Publishes wait for the disk, and hold a good part of the usual 16 meanwhile. */
 const MANY_CONNECTIONS = 64;
-/** The default holds all of these posts, and this about three quarters. */
+/** The default holds all of these posts, and this little more than half. */
 const SMALL_CACHE_MEGABYTES = 256;
-
-function profilePage(reader: string, account: string): Buffer {
-  return requestOf("GET", `/v1/accounts/${account}/posts`, user(reader));
-}
 
 /** Each account reads its home and its profile, as it would have on a site that has been up for a while. */
 async function warmUp(contender: Contender, accounts: string[]): Promise<void> {

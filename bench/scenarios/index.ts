@@ -7,6 +7,7 @@ import { deep } from "./deep.js";
 import { embedded } from "./embedded.js";
 import { fanOut } from "./fan-out.js";
 import { firstVisit } from "./first-visit.js";
+import { fullCaches } from "./full-caches.js";
 import { importing } from "./importing.js";
 import { likes } from "./likes.js";
 import { manyFollows } from "./many-follows.js";
@@ -47,6 +48,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   outage,
   backlog,
   million,
+  "full-caches": fullCaches,
   soak,
 };
 

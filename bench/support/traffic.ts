@@ -39,6 +39,10 @@ export function homePages(readers: readonly string[], query = ""): () => Buffer 
   return () => requestAt(sent++);
 }
 
+export function profilePage(reader: string, account: string): Buffer {
+  return requestOf("GET", `/v1/accounts/${account}/posts`, user(reader));
+}
+
 export function newPost(author: string): Buffer {
   return requestOf("POST", "/v1/posts", user(author), { text: POST_TEXT });
 }

@@ -72,7 +72,7 @@ export class Caches implements LogListener {
     this.relations = cache(new NumberedStore(0.125 * bytes, bytesOfRelations), loadRelations);
     this.marks = cache(new NumberedStore(0.035 * bytes, ({ newest }) => 160 * newest.length), loadRecentMarks);
     this.lists = cache(new NumberedStore(0.1 * bytes, ({ ids }) => 100 + 32 * ids.length), loadLists);
-    this.#postStore = new PostStore(0.625 * bytes);
+    this.#postStore = new PostStore(0.5 * bytes);
     this.posts = cache(this.#postStore, (reader, keys) => this.#loadPosts(reader, keys));
     log.listen(this);
   }

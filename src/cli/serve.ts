@@ -11,7 +11,7 @@ export function addServe(program: Command): void {
     .option("--no-migrate", "fail if the schema is out of date")
     .action(async (flags: { worker: boolean; migrate: boolean }) => {
       // Left to itself, V8 lets the heap grow to four times what is live, which with full caches is over a gigabyte.
-      setFlagsFromString("--heap-growing-percent=80");
+      setFlagsFromString("--heap-growing-percent=40");
       // While the caches fill, a page's objects live long enough for V8 to make all later ones as old objects. That
       // keeps each page's garbage until a full collection, and costs a third of the speed.
       setFlagsFromString("--no-allocation-site-pretenuring");

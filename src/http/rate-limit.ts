@@ -28,7 +28,7 @@ interface Window {
 const WINDOW_MS = 60_000;
 const UNASKED_SHARE = 1 / 100;
 const LARGEST_BLOCK_SHARE = 1 / 25;
-const WINDOWS_BYTES = 48 * 2 ** 20;
+const WINDOWS_BYTES = 24 * 2 ** 20;
 const BYTES_PER_WINDOW = 130;
 
 /** Gives the window's new total, and its milliseconds left. */

@@ -6,7 +6,7 @@ const program = findProgram("promtool");
 export const hasPromtool = program !== undefined;
 
 export function promtool(args: string[], input = "") {
-  const { status, stdout, stderr } = spawnSync(program, args, { input, encoding: "utf8" });
+  const { status, stdout, stderr } = spawnSync(program as string, args, { input, encoding: "utf8" });
   return { status, stdout, stderr };
 }
 

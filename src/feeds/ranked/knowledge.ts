@@ -103,19 +103,19 @@ export class Knowledge implements LogListener {
     let loads = 0;
 
     this.#engine = engine;
-    this.#posts = new NumberedStore(0.13 * bytes, ({ recent }) => 250 + 8 * recent.length);
+    this.#posts = new NumberedStore(0.065 * bytes, ({ recent }) => 250 + 8 * recent.length);
     this.tunings = new ReadThrough({
       log,
-      store: new HeapStore(0.01 * bytes, ({ accepted }) => (accepted ? 6000 : 1500)),
+      store: new HeapStore(0.005 * bytes, ({ accepted }) => (accepted ? 6000 : 1500)),
       fetch: (tenants) => loadTunings(this.#reader, tenants, tuningOf),
     });
     this.#viewers = oneByOne(
-      0.1,
+      0.05,
       (viewer) => viewerLoads.run(viewer, `${++loads}`, () => this.#loadViewer(viewer)),
       ({ taste, seen }) => 2500 + 2 * WORD_BUCKETS + 60 * (seen.size + taste.affinity.size),
     );
     this.#popular = oneByOne(
-      0.01,
+      0.005,
       async (tenant) => ({ loadedAtMs: performance.now(), posts: await loadPopular(this.#reader, tenant, Date.now()) }),
       ({ posts }) => 100 + 32 * posts.length,
     );
