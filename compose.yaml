@@ -1,4 +1,4 @@
-# Put the three secrets in .env, as docs/operations.md shows, and run: docker compose up --build --detach
+# Put the secrets in .env, as docs/operations.md shows, and run: docker compose up --build --detach
 name: fanline
 
 x-fanline: &fanline
@@ -10,6 +10,7 @@ x-fanline: &fanline
   cap_drop: [ALL]
   # Requests in progress get 10 seconds, and then jobs get 5.
   stop_grace_period: 30s
+  # Only these reach the containers. Add any other setting here.
   environment:
     FANLINE_DATABASE_URL: postgres://fanline:${POSTGRES_PASSWORD:?make one with openssl rand -hex 32}@postgres/fanline
     FANLINE_REDIS_URL: redis://:${VALKEY_PASSWORD:?make one with openssl rand -hex 32}@valkey:6379
