@@ -15,7 +15,7 @@ export interface FeedMethods<P, A> {
   setMarker(name: string, head: string, options?: CallOptions): Promise<Answer<"setMarker">>;
   hide(postId: string, options?: CallOptions): Promise<void>;
   unhide(postId: string, options?: CallOptions): Promise<void>;
-  /** Reports impressions, clicks and visits, for ranking. Not retried, since a repeat would count twice. */
+  /** Reports impressions, clicks and visits, for ranking. Not retried by default, though a repeat counts once. */
   signal(signals: Signal[], options?: CallOptions): Promise<void>;
 }
 
