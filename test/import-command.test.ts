@@ -38,6 +38,34 @@ function suite(mode) {
     });
   });
 
+  test("an account whose row can't even be read is not made public by its posts", async () => {
+    const lines = [
+      '{"record":"account","id":"comma","private":true,}',
+      '{"data":{"id":7},"id":"l\\u0061tin","name":"\xe9","private":true,"record":"account"}',
+      '{"id":"flagged","private":true,}',
+      '{"record":"account","id":"open","private":false,}',
+      '{"record":"post","id":"other","private":true,}',
+      ...["comma", "latin", "flagged", "cut", "open", "other"].map((author) =>
+        JSON.stringify({ record: "post", author, text: author }),
+      ),
+      '{"record":"account","id":"cut","na',
+    ];
+    const paths = files({ "all.jsonl": Buffer.from(lines.join("\n"), "latin1") });
+    const { stdout } = await deployment.run([
+      "import",
+      ...paths,
+      "--tenant",
+      "unread",
+      "--record",
+      "account",
+      "--json",
+    ]);
+    expect(JSON.parse(stdout)).toEqual({ imported: 6, skipped: 0, failed: 6 });
+    const accounts = ["comma", "latin", "flagged", "cut", "open", "other"];
+    const found = await server.api.tenant("unread").post("/v1/lookup", { accounts });
+    expect(found.accounts.map((each) => each.private)).toEqual([true, true, true, true, false, false]);
+  });
+
   test("several files are one import, and export gives it back", async () => {
     const paths = files({
       "likes.csv.gz": gzipSync("account,post_author,post_key,kind\nbo,ada,p1,like\n"),

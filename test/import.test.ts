@@ -178,6 +178,39 @@ function suite(mode) {
     expect([await keys(api, "/v1/accounts/a/posts"), await keys(api, "/v1/accounts/b/posts")]).toEqual([[], ["p"]]);
   });
 
+  test("nor does one that already exists, wherever the failed record could have made it private", async () => {
+    const ids = ["named", "unnamed", "described", "bystander"];
+    await load([follow("named", "unnamed"), account("described"), account("bystander")]);
+    const privacies = () => Promise.all(ids.map(async (id) => (await api.get(`/v1/accounts/${id}`)).private));
+    expect(await privacies()).toEqual([false, false, false, false]);
+    const records = [
+      ...ids.slice(0, 3).map((id) => account(id, { private: true, createdAt: "soon" })),
+      account("bystander", { colour: "red" }),
+      account("absent", { private: "yes" }),
+      post("named", "p"),
+    ];
+    await load(records);
+    expect(failures()[0]).toEqual([1, expect.stringContaining('private until a record gives it "private": false')]);
+    expect(await privacies()).toEqual([true, true, false, false]);
+    await load(records, { update: true });
+    expect(await privacies()).toEqual([true, true, true, false]);
+    expect((await api.send("GET", "/v1/accounts/absent")).status).toBe(404);
+  });
+
+  test("nor one whose `private` is in a second record, skipped or failed", async () => {
+    await load([follow("fan", "c")]);
+    await load([
+      account("a", { name: "Sample A" }),
+      account("a", { private: true }),
+      account("b"),
+      account("b", { private: "yes" }),
+      account("c", { private: true, placeholder: true }),
+      ...["a", "b", "c"].map((id) => post(id, "p")),
+    ]);
+    expect(await api.get("/v1/accounts/a")).toMatchObject({ name: "Sample A", private: true });
+    for (const id of ["a", "b", "c"]) expect(await keys(api, `/v1/accounts/${id}/posts`)).toEqual([]);
+  });
+
   test("never overrides a block, an erasure or a deleted key, even with update", async () => {
     const [a, b] = await api.cast("a", "b", "gone");
     await a.put("/v1/blocks/b");

@@ -87,7 +87,7 @@ function typeCells(row: Row): void {
 }
 
 function jsonRow({ number: line, text, ending, fault }: Line, kind: string | undefined): Row {
-  if (fault) return { line, text, fault };
+  if (fault) return { line, text, kind, fault };
   try {
     const record = JSON.parse(text);
     return kind && record?.constructor === Object
@@ -96,7 +96,7 @@ function jsonRow({ number: line, text, ending, fault }: Line, kind: string | und
   } catch (error) {
     const cause =
       ending === "" ? "The file ends in the middle of it, so it may be truncated" : (error as Error).message;
-    return { line, text, fault: `The row is not JSON. ${cause.toWellFormed()}.` };
+    return { line, text, kind, fault: `The row is not JSON. ${cause.toWellFormed()}.` };
   }
 }
 

@@ -24,8 +24,9 @@ import type { PlanOptions, Step } from "../postgres/import/step.js";
 import { openWorkspace, type Workspace } from "../postgres/import/workspace.js";
 import type { File } from "./bundle.js";
 import { type Writing, writeChunks } from "./chunks.js";
+import { doubtsIn } from "./doubts.js";
 import { fileSource } from "./files.js";
-import { createRecordReader, possiblyPrivate } from "./records.js";
+import { createRecordReader } from "./records.js";
 import { type Row, recordSource, type Source } from "./rows.js";
 
 type Storage = Pick<Engine, "mode" | "database" | "commit">;
@@ -52,6 +53,7 @@ const FIRST_REPLAN_PAUSE_MS = 20;
 const ANALYZE_FROM_ROWS = 10_000;
 /** A staged line number also says which source it is from. */
 const LINES_PER_SOURCE = 2 ** 36;
+const KEPT_PRIVATE = 'To be safe, a new account is private until a record gives it "private": false.';
 
 const checkTenant = checker(Exact({ tenant: Id }), "the import");
 
@@ -134,9 +136,10 @@ async function stage(
       if (!(error instanceof Problem)) throw error;
       fault = error.message;
     }
-    staging.add("notice", line, [true, fault.replace(/\p{Cc}/gu, " "), textOf(row)]);
-    const doubtful = possiblyPrivate(row.record);
-    if (doubtful !== undefined) staging.add("doubt", line, [doubtful]);
+    const doubts = doubtsIn(row);
+    for (const { id, stated } of doubts) staging.add("doubt", line, [id, stated]);
+    const reason = doubts.length > 0 ? `${fault} ${KEPT_PRIVATE}` : fault;
+    staging.add("notice", line, [true, reason.replace(/\p{Cc}/gu, " "), textOf(row)]);
   }
 
   for await (const { name, batches } of sources) {

@@ -66,14 +66,6 @@ function digestOf(post: RecordOf<"post">, createdMs: number | undefined, referen
   return createHash("sha256").update(content).digest("hex").slice(0, 32);
 }
 
-/** The id of an account whose record failed and may have made it private. Its other rows must not be made public. */
-export function possiblyPrivate(record: unknown): string | undefined {
-  const { record: kind, id, private: given = false, ...others } = Object(record);
-  const hasStrangers = Object.keys(others).some((field) => !Object.hasOwn(RECORDS.account.properties, field));
-  const storable = typeof id === "string" && !id.includes("\0");
-  return kind === "account" && storable && (given !== false || hasStrangers) ? id : undefined;
-}
-
 /** `began` dates what has no date. */
 export function createRecordReader(began: Position, dateOrder: DateOrder | undefined): RecordReader {
   let records = 0;

@@ -7,6 +7,8 @@ export interface Row {
   fault?: string;
   /** The row as it was written, where there is no record to stand for it. */
   text?: string;
+  /** The kind of record that such a row is, unless it says otherwise. */
+  kind?: string | undefined;
 }
 
 /** A file, or anything else with rows. They come in batches, since awaiting each would cost more than reading it. */
@@ -18,7 +20,7 @@ export interface Source {
 const BATCH_ROWS = 1000;
 
 /** Records that are already objects. Each one's line is its place, from 1. */
-export function recordSource(records: Iterable<unknown> | AsyncIterable<unknown>, name: string = "records"): Source {
+export function recordSource(records: Iterable<unknown> | AsyncIterable<unknown>): Source {
   async function* batches(): AsyncGenerator<Row[]> {
     let batch: Row[] = [];
     let line = 0;
@@ -31,7 +33,7 @@ export function recordSource(records: Iterable<unknown> | AsyncIterable<unknown>
     yield batch;
   }
   if (typeof records === "string") throw invalid("Give the records as objects, not as text.");
-  return { name, batches: batches() };
+  return { name: "records", batches: batches() };
 }
 
 /** Gives a record the meaning that it would have in a file, where a Date is its text and undefined is absent. */

@@ -11,10 +11,18 @@ function accountCalled(tenant: number, id: string): string {
 /** A staged `name` is JSON, which tells null from absent. */
 const NAME = "case when c.name is null then a.name else c.name #>> '{}' end";
 
+/** Only one of an account's records is applied, and another, skipped or failed, may be the one that said `private`. */
+function makePrivate(ids: string): string {
+  return `update work.account set private = true where private is not true and id in (${ids})`;
+}
+
 export const accounts: Step = {
   name: "account",
   plan: ({ tenant, update }) => [
-    ...(update ? [mergeRepeats("account", ["id"], ["name", "kind", "private", "open", "data"])] : []),
+    update
+      ? mergeRepeats("account", ["id"], ["name", "kind", "private", "open", "data"])
+      : makePrivate("select id from work.account where private and not placeholder"),
+    makePrivate("select id from work.doubt"),
     derive(
       "account_plan",
       /* sql */ `
@@ -83,18 +91,26 @@ export const accounts: Step = {
 
 /**
  * The most mentioned are created first, so that their numbers lie together, which the order of follows makes use of.
- * One whose own record failed is in `doubt`, and is created private until that record is mended.
+ * One whose own record failed is in `doubt`, and is made private wherever that record could have made it so.
  * A reference's author is looked up but never created: without its post, the row that names it fails.
  */
 export const names: Step = {
   name: "name",
-  plan: ({ tenant }) => [
+  plan: ({ tenant, update }) => [
     derive(
       "name_plan",
       /* sql */ `
+      with doubt as (
+        select id, bool_or(stated) as stated
+        from (select id, stated from work.doubt union all select id, false from work.account where placeholder and private) d
+        group by id
+      )
       select n.id, n.new_follows, doubt.id is not null as doubtful,
         ${NAME_COST} * row_number() over (order by n.mentions desc, n.id) as place,
-        case when a.number is not null or not n.created then 'exists' end as verdict
+        case
+          when doubt.id is not null and not a.private and (a.placeholder or doubt.stated and ${update}) then null
+          when a.number is not null or not n.created then 'exists'
+        end as verdict
       from (
         select id, count(*) as mentions, count(*) filter (where role = 'follower') as new_follows,
           bool_or(role <> 'reference') as created
@@ -111,15 +127,25 @@ export const names: Step = {
           union all select ref_author, 'reference' from work.post where ref_author is not null
           union all select ref_author, 'reference' from work.reaction where ref_author is not null
           union all select ref_author, 'reference' from work.hide where ref_author is not null
+          union all select id, 'reference' from doubt
         ) named group by id order by id
       ) n ${accountCalled(tenant, "n.id")}
-      left join (select distinct id from work.doubt) doubt on doubt.id = n.id`,
+      left join doubt on doubt.id = n.id`,
     ),
   ],
   write: chunkWrite({
     name: "names",
     columns: { id: "text", doubtful: "boolean" },
     body: /* sql */ `
+      with closed as (
+        update fanline.accounts a set private = true
+        from $chunk, lateral (select number from fanline.accounts where tenant = w.tenant and id = c.id limit 1) old
+        where c.doubtful and a.number = old.number
+        returning a.number
+      )
+      select array_agg(number) into numbers from closed;
+      ${logAny("'accounts'", "numbers")}
+
       insert into fanline.accounts (tenant, id, created, private, placeholder)
       select w.tenant, c.id, w.at, w.private or c.doubtful, true
       from $chunk where not exists (select from fanline.accounts where tenant = w.tenant and id = c.id offset 0);`,

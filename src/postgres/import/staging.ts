@@ -21,7 +21,7 @@ const COLUMNS: Record<StagedTable, string> = {
   reaction: `account ${ID}, kind ${ID}, created bigint, ${REFERENCE}, given text`,
   hide: `account ${ID}, created bigint, ${REFERENCE}, given text`,
   marker: `account ${ID}, name ${ID}, head bigint, given text`,
-  doubt: `id ${ID}`,
+  doubt: `id ${ID}, stated boolean`,
   notice: "failed boolean, reason text, given text",
 };
 
