@@ -22,3 +22,22 @@ test("a token that leaves its responses unread is refused more, until it lets th
   for (const socket of sockets) socket.destroy();
   await expect.poll(async () => (await guest.send("POST", "/v1/lookup", lookup)).status).toBe(200);
 });
+
+test("a stranger is answered without the body being awaited, on a route that exists or not", async () => {
+  const deployment = await createDeployment();
+  onTestFinished(deployment.stop);
+  const { url } = await deployment.start();
+  for (const [path, status] of [
+    ["/v1/posts", 401],
+    ["/nothing", 404],
+    ["/healthz", 404],
+  ]) {
+    const socket = connect(Number(new URL(url).port), "127.0.0.1");
+    socket.write(
+      `POST ${path} HTTP/1.1\r\nhost: test\r\ncontent-type: application/json\r\ncontent-length: 1000000\r\n\r\n{`,
+    );
+    const [answer] = await once(socket, "data");
+    socket.destroy();
+    expect(String(answer)).toMatch(new RegExp(`^HTTP/1.1 ${status}.*x-request-id`, "s"));
+  }
+});

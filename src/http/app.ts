@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import cors from "@fastify/cors";
-import Fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from "fastify";
+import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyRequest, LogController } from "fastify";
 import { LIMITS } from "../contract/limits.js";
 import { Problem } from "../contract/problems.js";
 import { invalid } from "../contract/validate.js";
@@ -51,8 +51,8 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   app.setValidatorCompiler(() => () => true);
   app.setSerializerCompiler(() => (value) => JSON.stringify(value));
   app.setErrorHandler(sendError);
-  app.setNotFoundHandler(({ method, url }) => {
-    throw new Problem("not_found", `There is no route ${method} ${url.split("?")[0]}.`);
+  app.setNotFoundHandler((request) => {
+    throw noRoute(request);
   });
   // Every body is JSON, whatever it is labelled: curl, for one, labels it a form.
   app.removeAllContentTypeParsers();
@@ -77,7 +77,13 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   addConsoleRoutes(router, engine);
   addTransferRoutes(router, engine, app);
   await serveWeb(app);
+  // Fastify would read the body first, and a stranger could make it hold one for each connection.
+  app.addHook("onRequest", (request, _reply, done) => done(request.is404 ? noRoute(request) : undefined));
   return app;
+}
+
+function noRoute({ method, url }: FastifyRequest): Problem {
+  return new Problem("not_found", `There is no route ${method} ${url.split("?")[0]}.`);
 }
 
 function parseBody(body: Buffer): unknown {
