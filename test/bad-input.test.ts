@@ -221,6 +221,35 @@ test.for(["__proto__", "constructor", "replies"])("%s is a reaction like any oth
   expect([counts.replies, Object.entries(counts.reactions)]).toEqual([0, [[kind, 1]]]);
 });
 
+test("a post takes 20 kinds of reaction from an account and 100 from all, even at once, and always a like", async () => {
+  const fans = await api.tenant("kinds").cast(...many(7, (n) => `fan${n}`));
+  const { id } = await fans[0].post("/v1/posts", { text: "x" });
+  await fans[0].post("/v1/posts", { text: "x", replyTo: id });
+  const react = async (fan, kind) => (await fans[fan].send("PUT", `/v1/posts/${id}/reactions/${kind}`)).body?.detail;
+  const refusals = async (count, make) => (await Promise.all(many(count, make))).filter(Boolean);
+
+  expect(await refusals(23, (n) => react(0, `own${n}`))).toEqual(many(3, () => expect.stringContaining("20 kinds")));
+  expect(await refusals(85, (n) => react(1 + (n % 5), `kind${n}`))).toEqual(
+    many(5, () => expect.stringContaining("100 kinds")),
+  );
+  const { counts, viewer } = await fans[0].get(`/v1/posts/${id}`);
+  expect(Object.keys(counts.reactions)).toHaveLength(100);
+  const [held] = viewer.reactions;
+  expect([await react(0, held), await react(6, held), await react(6, "like")]).toEqual(many(3, () => undefined));
+  await fans[0].delete(`/v1/posts/${id}/reactions/${viewer.reactions[1]}`);
+  expect([await react(6, "late"), await react(6, "later")]).toEqual([undefined, expect.stringContaining("100 kinds")]);
+});
+
+test("edits that race can't leave a post without content", async () => {
+  for (let round = 0; round < 5; round++) {
+    const { id } = await b.post("/v1/posts", { text: "x", media: [picture(1)] });
+    const answers = await Promise.all(
+      [{ text: " " }, { media: [] }].map((edit) => b.send("PATCH", `/v1/posts/${id}`, edit)),
+    );
+    expect(answers.map(({ status }) => status).sort()).toEqual([200, 400]);
+  }
+});
+
 test("an account follows 20,000 others and no more", async () => {
   const crowd = api.tenant("crowd");
   const [fan] = await crowd.cast("fan", "one more");

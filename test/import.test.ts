@@ -275,6 +275,19 @@ function suite(mode) {
     ]);
   });
 
+  test("fails the reactions of a kind for which a post has no room", async () => {
+    const reaction = (n, by = `fan${n % 10}`) => like(by, ref("a", "p"), `kind${n}`);
+    await load([post("a", "p"), reply("a", "r", ref("a", "p")), ...range(98).map((n) => reaction(n))]);
+    await load([
+      reaction(0, "b"),
+      like("b", ref("a", "p")),
+      ...[99, 98, 100].map((n) => reaction(n)),
+      reaction(100, "b"),
+    ]);
+    expect(failures()).toEqual([5, 6].map((line) => [line, expect.stringContaining("100 kinds")]));
+    expect(Object.keys((await byKey("a", "p")).counts.reactions)).toHaveLength(101);
+  });
+
   test("follows a long thread from its end", async () => {
     const replies = range(500).map((n) => reply("a", `r${n + 1}`, ref("a", `r${n}`)));
     await load([...replies.reverse(), post("a", "r0")]);

@@ -1,10 +1,9 @@
 /** What can be done to a post once it is published. */
-import { LIMITS } from "../contract/limits.js";
 import { Problem, postNotFound } from "../contract/problems.js";
 import type { PostEdit } from "../contract/schemas.js";
 import { invalid } from "../contract/validate.js";
 import type { Actor, Caller } from "../core/caller.js";
-import { checkContent } from "../core/content.js";
+import { checkContent, noContent } from "../core/content.js";
 import type { PostFacts } from "../core/facts.js";
 import { type JsonBytes, parse } from "../core/json-bytes.js";
 import { type Position, parsePosition } from "../core/positions.js";
@@ -39,9 +38,8 @@ export async function editPost(engine: Engine, actor: Actor, address: PostAddres
   if (Object.keys(edit).length === 0) throw invalid("An edit needs `text`, `media`, `data` or `type`.");
   checkContent({ ...parse<PostEdit>(presentPost(entry)), ...edit }, post.repostOf !== null);
 
-  if (!(await engine.commit(posts.editPost, { ...edit, tenant: actor.tenant.number, id: String(post.id) }))) {
-    throw postNotFound(post.id);
-  }
+  const outcome = await engine.commit(posts.editPost, { ...edit, tenant: actor.tenant.number, id: String(post.id) });
+  if (outcome !== "edited") throw outcome === "deleted" ? postNotFound(post.id) : noContent();
   await engine.log.catchUp();
   return presentOwn(engine, actor, post.id);
 }
@@ -72,9 +70,8 @@ export async function unhidePost(engine: Engine, actor: Actor, id: string): Prom
 
 export async function react(engine: Engine, actor: Actor, id: string, kind: string): Promise<void> {
   const post = await requireSubject(engine, actor, id);
-  if (!(await engine.commit(reactions.react, reactionOf(actor, post.id, kind)))) {
-    throw new Problem("limit_exceeded", `An account may give a post at most ${LIMITS.reactionsPerPost} reactions.`);
-  }
+  const passed = await engine.commit(reactions.react, reactionOf(actor, post.id, kind));
+  if (passed) throw new Problem("limit_exceeded", reactions.REFUSALS[passed]);
 }
 
 /** Succeeds for any id, so that it works on a post that has gone out of sight, and gives away nothing about it. */

@@ -12,7 +12,10 @@ export const LIMITS = {
   altLength: 2000,
   to: 10,
   follows: 20_000,
+  /** By one account. */
   reactionsPerPost: 20,
+  /** By all accounts, besides `like`. */
+  kindsPerPost: 100,
   markers: 100,
   typeFilters: 20,
   bodyBytes: 1024 * 1024,

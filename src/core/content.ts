@@ -5,5 +5,9 @@ import { invalid } from "../contract/validate.js";
 export function checkContent({ text = "", media = [], data = {} }: PostEdit, isRepost: boolean): void {
   const hasContent = text.trim() !== "" || media.length > 0 || Object.keys(data).length > 0;
   if (isRepost && hasContent) throw invalid("A repost has no `text`, `media` or `data` of its own.");
-  if (!isRepost && !hasContent) throw invalid("A post needs `text`, `media` or `data`.");
+  if (!isRepost && !hasContent) throw noContent();
+}
+
+export function noContent(): Error {
+  return invalid("A post needs `text`, `media` or `data`.");
 }

@@ -1,5 +1,6 @@
 /** A group moves each count once, however many reactions it holds, so a popular post is no hot spot. */
 import { LIMITS } from "../contract/limits.js";
+import { REPLIES, REPOSTS } from "../core/changes.js";
 import { isLive } from "./accounts.js";
 import { groupWrite } from "./write.js";
 
@@ -9,6 +10,11 @@ export interface Reaction {
   post: string;
   kind: string;
 }
+
+export const REFUSALS = {
+  reactionsPerPost: `An account can give a post at most ${LIMITS.reactionsPerPost} kinds of reaction.`,
+  kindsPerPost: `A post can have at most ${LIMITS.kindsPerPost} kinds of reaction besides "like".`,
+};
 
 const fields = "tenant int, account int, post bigint, kind text";
 /** Reactions are the commonest write, and an app shows one without waiting for the answer. */
@@ -22,27 +28,47 @@ function changesOf(step: number): string {
   )`;
 }
 
-/** Gives false when the account already has as many other reactions to the post as it may. */
-export const react = groupWrite<Reaction, boolean>({
+/**
+ * SQL for how many kinds of reaction the post of the row `r` has, if the row's own would be one more; or else null. Each
+ * kind is in every page that shows the post, so they are limited. There is always room for `like`.
+ */
+export function kindsBeside(tenant: string | number): string {
+  return /* sql */ `case when r.kind <> 'like' then (
+    select count(*) from fanline.post_counts
+    where tenant = ${tenant} and post = r.post and counter not in ('like', '${REPLIES}', '${REPOSTS}')
+    having bool_or(counter = r.kind) is not true
+  ) end`;
+}
+
+/** Gives the limit that the reaction would pass, if any. */
+export const react = groupWrite<Reaction, keyof typeof REFUSALS | null>({
   name: "react",
   fields,
   gatherMs: GATHER_MS,
   body: /* sql */ `
     with input as materialized (
-      select i.*, held.has or held.count + dense_rank() over (partition by account, post order by kind)
-        <= ${LIMITS.reactionsPerPost} allowed
-      from $inputs i cross join lateral (
-        select count(*), coalesce(bool_or(r.kind = i.kind), false) has
-        from fanline.reactions r where r.account = i.account and r.post = i.post
-      ) held
+      select *, case
+          when own + dense_rank() over (partition by account, post, own order by kind) > ${LIMITS.reactionsPerPost}
+            then 'reactionsPerPost'
+          when kinds + dense_rank() over (partition by tenant, post, kinds order by kind) > ${LIMITS.kindsPerPost}
+            then 'kindsPerPost'
+        end passed
+      from (
+        select r.*, ${kindsBeside("r.tenant")} kinds, (
+          select count(*) from fanline.reactions where account = r.account and post = r.post
+          having bool_or(kind = r.kind) is not true
+        ) own
+        from $inputs r offset 0
+      ) counted
     ),
     changed as (
       insert into fanline.reactions (tenant, account, post, kind, created)
-      select tenant, account, post, kind, at from input where allowed and (select ${isLive("input.account")} offset 0)
+      select tenant, account, post, kind, at from input
+      where passed is null and (select ${isLive("input.account")} offset 0)
       on conflict do nothing
       returning *
     )
-    select ${changesOf(1)}, array(select to_json(allowed) from input order by at) into changes, results;`,
+    select ${changesOf(1)}, array(select to_json(passed) from input order by at) into changes, results;`,
 });
 
 export const unreact = groupWrite<Reaction, undefined>({

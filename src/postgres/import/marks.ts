@@ -1,5 +1,6 @@
 /** What accounts have done to posts and feeds: reactions, hides and markers. */
 import { LIMITS } from "../../contract/limits.js";
+import { kindsBeside } from "../reactions.js";
 import { joinPost, joinReference } from "./post-plan.js";
 import { moveCounts } from "./posts.js";
 import { chunkWrite, derive, failPastLimit, findErased, logAny, type Step } from "./step.js";
@@ -38,6 +39,21 @@ function planMark({ name, table, identity, post }: Mark, tenant: number): string
   );
 }
 
+/** The kinds that come first in the input get what room a post has. */
+function failSurplusKinds(tenant: number): string {
+  return /* sql */ `
+    update work.reaction_plan set verdict = 'kindsPerPost' where verdict is null and (post, kind) in (
+      select post, kind from (
+        select *, kinds + row_number() over (partition by post order by line) as nth
+        from (
+          select r.*, ${kindsBeside(tenant)} as kinds
+          from (select post, kind, min(line) as line from work.reaction_plan where verdict is null group by post, kind) r
+          offset 0
+        ) counted where kinds is not null
+      ) placed where nth > ${LIMITS.kindsPerPost}
+    )`;
+}
+
 const STILL_THERE = `c.account <> all(gone)
   and (select not deleted from fanline.posts where tenant = w.tenant and id = c.post)`;
 
@@ -55,10 +71,11 @@ export const reactions: Step = {
     ),
     failPastLimit("reaction", {
       limit: LIMITS.reactionsPerPost,
-      verdict: "reactions",
+      verdict: "reactionsPerPost",
       group: "account, post",
       held: "(select count(*) from fanline.reactions where account = g.account and post = g.post)",
     }),
+    failSurplusKinds(tenant),
   ],
   given: "s.given",
   write: chunkWrite({

@@ -16,6 +16,7 @@
  */
 import { LIMITS } from "../../contract/limits.js";
 import type { RecordKind } from "../../contract/records.js";
+import { REFUSALS } from "../reactions.js";
 import { logChange, type Write, write } from "../write.js";
 
 export const SKIPS = {
@@ -33,7 +34,7 @@ export const FAILURES = {
   future: "Its time is in the future, by PostgreSQL's clock.",
   crowded: "Too many posts have this very time. Spread their dates out.",
   follows: `An account can follow at most ${LIMITS.follows} others.`,
-  reactions: `An account can give a post at most ${LIMITS.reactionsPerPost} kinds of reaction.`,
+  ...REFUSALS,
   markers: `An account can have at most ${LIMITS.markers} markers.`,
 };
 
