@@ -43,6 +43,12 @@ describe.for(MODES)("metrics, $mode", ({ mode, available }) => {
       expect(metrics.process_resident_memory_bytes).toBeGreaterThan(0);
       expect(memoryIn(metrics).map(Math.sign)).toEqual(hasTimelines ? [1] : []);
       expect((await scrape(api))['fanline_http_requests_total{route="getFeed",status="200"}']).toBe(2);
+
+      await b.get("/v1/feed", { order: "top" });
+      expect(await scrape(api)).toMatchObject({
+        fanline_home_reads_total: 3,
+        'fanline_home_reads_using_total{path="sql"}': hasTimelines ? 2 : 3,
+      });
     });
 
     test("count open streams", async () => {

@@ -1,7 +1,7 @@
 /** Everything that a process remembers of the truth, and what each change in the log does to it. */
 import type { Change } from "../core/changes.js";
 import { type AccountFacts, nextRevision, type PostFacts, type Relations } from "../core/facts.js";
-import { MAX_POSITION, type Position } from "../core/positions.js";
+import { later, MAX_POSITION, type Position } from "../core/positions.js";
 import { countsIn, withCounts } from "../core/present.js";
 import { merge, type Run } from "../core/runs.js";
 import type { Reader } from "../postgres/database.js";
@@ -42,7 +42,7 @@ export class Caches implements LogListener {
   readonly recent = new RecentPosts();
   readonly pulled = new PulledSources();
   /** When each tenant last imported posts, if that was since its viewers' relations could have been loaded. */
-  readonly imports = new Map<number, Position>();
+  readonly #imports = new Map<number, Position>();
   readonly #postStore: PostStore;
   readonly #awaitedViewers = new Set<AccountKey>();
   #lackedAuthors = true;
@@ -93,6 +93,11 @@ export class Caches implements LogListener {
     return this.accountNumbers.get(key).finally(() => this.#awaitedViewers.delete(key));
   }
 
+  /** The version that a viewer's timeline must have been built for. */
+  versionOf(viewer: Relations, tenant: number): Position {
+    return later(viewer.version, this.#imports.get(tenant) ?? 0n);
+  }
+
   /** The read-through caches, by name. */
   all(): Record<string, Pick<ReadThrough<never, never>, "hits" | "misses" | "bytes" | "clear">> {
     const { tenants, accountNumbers, accounts, relations, marks, posts, lists } = this;
@@ -101,7 +106,7 @@ export class Caches implements LogListener {
 
   reset({ head, newestPulled }: LogStart): void {
     for (const cache of Object.values(this.all())) cache.clear();
-    this.imports.clear();
+    this.#imports.clear();
     this.recent.reset(head);
     this.pulled.reset(newestPulled);
   }
@@ -130,7 +135,7 @@ export class Caches implements LogListener {
         for (const account of change[1]) this[change[0]].evict(account);
         break;
       case "imported":
-        this.imports.set(change[1], position);
+        this.#imports.set(change[1], position);
         this.lists.clear();
         break;
       case "tenant":

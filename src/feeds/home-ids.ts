@@ -57,7 +57,7 @@ export class HomeIds {
     if (timeline && timeline.seen > log.position) await log.catchUp();
     const viewer = caches.relations.cached(reader) ?? (await caches.relations.get(reader));
     if (!viewer) throw accountNotFound(this.actor.account.id);
-    const version = later(viewer.version, caches.imports.get(this.actor.tenant.number) ?? 0n);
+    const version = caches.versionOf(viewer, this.actor.tenant.number);
 
     if (store && !this.degraded) {
       if (timeline?.epoch === log.epoch && timeline.version === version && this.#reachesRecent(timeline, upTo)) {

@@ -57,7 +57,7 @@ export function fetchEarly(engine: Engine, tenant: string, account: string, quer
 }
 
 export async function readHome(engine: Engine, actor: Actor, query: HomeQuery, early?: EarlyFetch): Promise<Page> {
-  const { cursors, log, tally } = engine;
+  const { cursors, log } = engine;
   const scope = scopeOf(actor, "home", query.types, query.excludeTypes, query.since);
   const fromTop = query.cursor === undefined;
   const [upTo = log.position, ...originals] = query.cursor === undefined ? [] : cursors.open(scope, query.cursor);
@@ -68,17 +68,22 @@ export async function readHome(engine: Engine, actor: Actor, query: HomeQuery, e
   const { entries, rest } = await scan(engine, actor, feed, { after, upTo }, query.limit ?? LIMITS.defaultPageItems);
 
   const degraded = feed.ids.degraded || actor.stale;
-  tally.homeReads++;
-  if (feed.ids.used.pulled) tally.readsWithPulled++;
-  if (feed.ids.used.undelivered) tally.readsWithUndelivered++;
-  if (feed.ids.used.sql) tally.readsWithSql++;
-  if (degraded) tally.degradedReads++;
+  countPage(engine, [feed], degraded);
   return {
     items: entries.map((entry) => presentPost(entry)),
     nextCursor: rest === undefined ? null : cursors.seal(scope, [rest, ...reposts.originals]),
     head: fromTop ? upTo : undefined,
     degraded,
   };
+}
+
+/** Counts a home page, in either order, by what the feeds behind it used. */
+export function countPage({ tally }: Engine, feeds: readonly HomeFeed[], degraded: boolean): void {
+  tally.homeReads++;
+  if (feeds.some(({ ids }) => ids.used.pulled)) tally.readsWithPulled++;
+  if (feeds.some(({ ids }) => ids.used.undelivered)) tally.readsWithUndelivered++;
+  if (feeds.some(({ ids }) => ids.used.sql)) tally.readsWithSql++;
+  if (degraded) tally.degradedReads++;
 }
 
 /** How far ahead of the log a head may be: a restore moves the log back, but not the heads that clients hold. */

@@ -101,8 +101,7 @@ async function describeTimeline(engine: Engine, actor: Actor, viewer: Relations)
     .fetch(viewer.account, MAX_POSITION, settings.timelineLength, { peek: true })
     .catch(() => null);
   if (!timeline) return { state: timeline === null ? "unreachable" : "missing", length: 0 };
-  const version = later(viewer.version, caches.imports.get(actor.tenant.number) ?? 0n);
-  const isCurrent = timeline.epoch === log.epoch && timeline.version === version;
+  const isCurrent = timeline.epoch === log.epoch && timeline.version === caches.versionOf(viewer, actor.tenant.number);
   return { state: isCurrent ? "current" : "outdated", length: timeline.run.ids.length };
 }
 

@@ -11,7 +11,7 @@ import type { Engine } from "../../engine.js";
 import { arrange } from "../../ranking/diversity.js";
 import { seededRandom } from "../../ranking/random.js";
 import type { Scorer } from "../../ranking/scorers.js";
-import { type HomeFeed, type HomeQuery, homeFeed, pastHead } from "../home.js";
+import { countPage, type HomeFeed, type HomeQuery, homeFeed, pastHead } from "../home.js";
 import { type Feed, type Range, scan } from "../pipeline.js";
 import { loadScene } from "../scene.js";
 import { gatherHome, gatherRecommendations, mayRecommend } from "./candidates.js";
@@ -69,7 +69,7 @@ export class RankedRead {
   }
 
   async page(): Promise<Page> {
-    const { cursors, log, tally } = this.#engine;
+    const { cursors, log } = this.#engine;
     const { cursor, types, excludeTypes, since, explain } = this.query;
     const scope = scopeOf(this.actor, "top", types, excludeTypes, since);
     const head = log.position;
@@ -84,8 +84,7 @@ export class RankedRead {
     if (explain && ranked) await this.#tolerate(this.#explainRest(walk));
 
     const degraded = !ranked || this.#failed || this.actor.stale || this.#feeds.some(({ ids }) => ids.degraded);
-    tally.homeReads++;
-    if (degraded) tally.degradedReads++;
+    countPage(this.#engine, this.#feeds, degraded);
     return {
       items: this.#items.map(({ entry, reason, explain }) =>
         presentPost(entry, (reason || explain) && { reason, explain }),

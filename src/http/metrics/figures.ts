@@ -29,7 +29,7 @@ const OF_THE_PROCESS: Record<string, Figure> = {
     "1 if this process reaches every Redis server that holds timelines.",
     ({ redis, memory }) => redis && Number(memory !== undefined),
   ],
-  fanline_home_reads_total: ["Chronological home pages served.", ({ tally }) => tally.homeReads],
+  fanline_home_reads_total: ["Home pages served, ranked ones included.", ({ tally }) => tally.homeReads],
   fanline_home_reads_using_total: [
     "Home pages that merged pulled sources, merged posts not yet delivered, or needed SQL.",
     ({ tally }) => [
@@ -39,7 +39,7 @@ const OF_THE_PROCESS: Record<string, Figure> = {
     ],
   ],
   fanline_home_reads_degraded_total: [
-    "Home pages served without Redis or PostgreSQL.",
+    "Home pages served without Redis, the ranker or PostgreSQL.",
     ({ tally }) => tally.degradedReads,
   ],
   fanline_timeline_rebuilds_total: ["Timelines built from SQL for a reader.", ({ tally }) => tally.rebuilds],
