@@ -9,14 +9,14 @@ interface Stored {
   version: Position;
   built: Position;
   floor: Position;
-  /** Newest first. */
-  ids: Position[];
+  /** Newest first. As an array of bigints, they would take four times the room. */
+  ids: BigUint64Array;
 }
 
 const MAX_BYTES = 256 * 2 ** 20;
 const MAX_TIMELINES = 50_000;
 /** What a timeline takes, beyond its ids. */
-const TIMELINE_BYTES = 200;
+const TIMELINE_BYTES = 400;
 
 /** Timelines in the process, for the embedded mode. */
 export function createMemoryStore(limits: TimelineLimits): TimelineStore {
@@ -32,9 +32,12 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
     return stored?.bucket === buckets.get(bucketOf(reader)) ? stored : undefined;
   }
 
-  function trim(stored: Stored): void {
-    stored.floor = stored.ids[limits.timelineLength] ?? stored.floor;
-    stored.ids.splice(limits.timelineLength);
+  function join(stored: Stored, newer: ArrayLike<Position>, older: ArrayLike<Position>): void {
+    const ids = new BigUint64Array(newer.length + older.length);
+    ids.set(newer);
+    ids.set(older, newer.length);
+    stored.floor = ids[limits.timelineLength] ?? stored.floor;
+    stored.ids = ids.length > limits.timelineLength ? ids.slice(0, limits.timelineLength) : ids;
   }
 
   return {
@@ -42,9 +45,11 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
       const stored = current(reader);
       if (!stored) return undefined;
       if (!options?.peek) timelines.get(reader);
-      const { bucket, version, built } = stored;
+      const { bucket, version, built, ids, floor } = stored;
       const { epoch, ceiling, seen } = bucket;
-      return { epoch, ceiling, seen, version, built, run: clip(stored, upTo, count) };
+      const top = ids.findIndex((id) => id <= upTo);
+      const wanted = top < 0 ? [] : [...ids.subarray(top, top + count + 1)];
+      return { epoch, ceiling, seen, version, built, run: clip({ ids: wanted, floor }, upTo, count) };
     },
 
     async install(reader, { epoch, version, upTo, run }) {
@@ -56,18 +61,18 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
       const storedVersion = current(reader)?.version ?? -1n;
       if (bucket.ceiling <= upTo && storedVersion <= version) {
         const { ids, floor } = clip(run, MAX_POSITION, limits.timelineLength);
-        timelines.set(reader, { bucket, version, built: upTo, floor, ids: [...ids] });
+        timelines.set(reader, { bucket, version, built: upTo, floor, ids: BigUint64Array.from(ids) });
       } else if (storedVersion < version) {
-        timelines.set(reader, { bucket, version, built: bucket.ceiling, floor: bucket.ceiling, ids: [] });
+        const { ceiling } = bucket;
+        timelines.set(reader, { bucket, version, built: ceiling, floor: ceiling, ids: new BigUint64Array() });
       }
     },
 
     async extend(reader, { epoch, version, upTo, run }) {
       const stored = current(reader);
       if (stored?.bucket.epoch !== epoch || stored.version !== version || stored.floor !== upTo) return;
-      stored.ids = stored.ids.concat(run.ids);
       stored.floor = run.floor;
-      trim(stored);
+      join(stored, stored.ids, run.ids);
     },
 
     async drop(reader) {
@@ -89,9 +94,8 @@ export function createMemoryStore(limits: TimelineLimits): TimelineStore {
         const stored = current(reader);
         if (!stored) continue;
         const fresh = [...ids.subarray(ends[index - 1], ends[index])].filter((id) => id > stored.built).reverse();
-        stored.ids = fresh.concat(stored.ids);
+        join(stored, fresh, stored.ids);
         written += fresh.length;
-        trim(stored);
       }
       return written;
     },

@@ -44,7 +44,7 @@ export const MUTATIONS = [
   scripts("append above built in Redis", "not above(field(ids, first), built)", "false", "race-steps"),
   scripts("extend at the floor in Redis", "field(entries, 1) == upTo", "true", "race-steps"),
 
-  memory("floor on trim in memory", "stored.ids[limits.timelineLength] ?? stored.floor", "stored.floor", "race-steps"),
+  memory("floor on trim in memory", "ids[limits.timelineLength] ?? stored.floor", "stored.floor", "race-steps"),
   memory("generation in memory", "stored?.bucket === buckets.get(bucketOf(reader))", "stored", "race-steps"),
   memory("ceiling compare-and-set in memory", "bucket.ceiling !== from", "false", "race-steps"),
   memory("install behind the ceiling in memory", "bucket.ceiling <= upTo", "true", "race-steps"),
@@ -58,7 +58,7 @@ export const MUTATIONS = [
   fills("changes replayed over fills", "of fill.patches", "of []", "race-steps"),
   fills("fills wait for the log", "await this.#options.log.reach(head);", "", "race-steps"),
   follower("reset behind a pruned log", "(groups[0]?.previous ?? head) !== this.position", "false", "race-steps"),
-  caches("imports void timelines", "this.imports.set(change[1], position);", "", "model"),
+  caches("imports void timelines", "this.#imports.set(change[1], position);", "", "model"),
 
   visibility("blocks", "isBlocked(viewer, author.number)", "false", "model"),
   visibility("private `to`", "isClosedTo(viewer, target)", "false", "model"),
