@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, expect, test } from "vitest";
 import { timeMsOf } from "../dist/core/positions.js";
-import { announceServer, FolderInUseError, runningServer, serverKeyOf } from "../dist/postgres/embedded/data-folder.js";
+import { announceServer, runningServer, serverKeyOf } from "../dist/postgres/embedded/data-folder.js";
 import { openEmbedded } from "../dist/postgres/embedded/open.js";
 import { keepUp } from "../dist/postgres/embedded/upkeep.js";
 import { readBounds } from "../dist/postgres/log.js";
@@ -30,7 +30,7 @@ describe("the embedded engine", () => {
       acknowledged = Number(line);
     });
     await expect.poll(() => acknowledged).toBeGreaterThan(200);
-    await expect(openEmbedded(folder, silent)).rejects.toBeInstanceOf(FolderInUseError);
+    await expect(openEmbedded(folder, silent)).rejects.toThrow(/Another Fanline process/);
     expect(await runningServer(folder)).toBe("http://sample.test");
 
     await Promise.all([once(lines, "close"), killed(child)]);

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { startJobs } from "../dist/jobs/runner.js";
-import { createBoss, queueDepth, requestJob } from "../dist/postgres/queue.js";
+import { createBoss, queueDepth } from "../dist/postgres/queue.js";
 import { createDeployment, MODES } from "./support/fanline.js";
 import { createDatabase, hasPgBouncer, hasPostgres, startPgBouncer } from "./support/servers.js";
-import { killed, recordLogs, silent, spawnModule, stopping } from "./support/storage.js";
+import { killed, recordLogs, requestJob, silent, spawnModule, stopping } from "./support/storage.js";
 
 async function start(mode, settings = {}) {
   const deployment = stopping(await createDeployment(mode, settings));

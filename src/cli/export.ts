@@ -2,7 +2,7 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { SetupError } from "../core/settings.js";
 import { type ExportOptions, exportText } from "../transfer/export.js";
-import { peek } from "../transfer/lines.js";
+import { peek } from "../transfer/peek.js";
 import { withDeployment } from "./deployment.js";
 import { withSettings } from "./settings.js";
 import { exportThrough } from "./transfer-client.js";

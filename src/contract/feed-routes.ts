@@ -1,7 +1,6 @@
 import Type from "typebox";
-import { LIMITS } from "./limits.js";
 import type { Route } from "./route.js";
-import { Exact, FeedPage, Head, Id, Nullable, PageQuery, PostId, Signal, TypeList } from "./schemas.js";
+import { Exact, FeedPage, Head, Id, Nullable, PageQuery, PostId, TypeList } from "./schemas.js";
 
 const typeFilters = { types: Type.Optional(TypeList), excludeTypes: Type.Optional(TypeList) };
 const since = Type.Optional(Head);
@@ -66,12 +65,4 @@ export const feedRoutes = {
   },
   hidePost: { ...hidden, method: "PUT", summary: "Hide a post from the home feed" },
   unhidePost: { ...hidden, method: "DELETE", summary: "Stop hiding a post" },
-  sendSignals: {
-    ...feed,
-    method: "POST",
-    path: "/v1/signals",
-    summary: "Report impressions, clicks and visits, for ranking",
-    example: { signals: [{ kind: "impression", post: "1886270324932608001" }] },
-    body: Exact({ signals: Type.Array(Signal, { maxItems: LIMITS.signals }) }),
-  },
 } as const satisfies Record<string, Route>;

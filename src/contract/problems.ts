@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import type { ProblemBody } from "./schemas.js";
 
 /** Every error code of the API, with its HTTP status. Codes are stable. */
-export const PROBLEM_STATUS = {
+const PROBLEM_STATUS = {
   invalid_request: 400,
   invalid_cursor: 400,
   account_required: 400,

@@ -1,6 +1,7 @@
 import Type, { type Static } from "typebox";
+import { LIMITS } from "./limits.js";
 import type { Route } from "./route.js";
-import { Exact, Nullable, Time } from "./schemas.js";
+import { Exact, Nullable, Signal, Time } from "./schemas.js";
 
 /** What a post is scored on. */
 export const FEATURES = [
@@ -78,6 +79,15 @@ const ranking = { tag: "Ranking", access: "server" } as const;
 const settings = { ...ranking, path: "/v1/admin/ranking", response: RankingSettings } as const;
 
 export const rankingRoutes = {
+  sendSignals: {
+    tag: "Ranking",
+    access: "account",
+    method: "POST",
+    path: "/v1/signals",
+    summary: "Report impressions, clicks and visits, for ranking",
+    example: { signals: [{ kind: "impression", post: "1886270324932608001" }] },
+    body: Exact({ signals: Type.Array(Signal, { maxItems: LIMITS.signals }) }),
+  },
   getRanking: { ...settings, method: "GET", summary: "Read the tenant's ranking settings and model" },
   setRanking: {
     ...settings,

@@ -12,10 +12,6 @@ export function stringify(value: unknown): JsonBytes {
   return bytesOf(JSON.stringify(value));
 }
 
-export function toBuffer(json: JsonBytes): Buffer {
-  return Buffer.from(json, "latin1");
-}
-
 export function parse<Value>(json: JsonBytes): Value {
-  return JSON.parse(toBuffer(json).toString());
+  return JSON.parse(Buffer.from(json, "latin1").toString());
 }

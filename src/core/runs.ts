@@ -10,7 +10,7 @@ export interface Run {
   floor: Position;
 }
 
-export const EMPTY_RUN: Run = { ids: [], floor: 0n };
+const EMPTY_RUN: Run = { ids: [], floor: 0n };
 
 /** The newest `count` ids of two runs, up to and including `upTo`, without repeats. */
 export function merge(a: Run, b: Run, upTo: Position, count: number): Run {

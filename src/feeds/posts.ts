@@ -48,6 +48,6 @@ export async function idAt(engine: Engine, caller: Caller, address: PostAddress)
   return post.id;
 }
 
-export function noPostAt({ id, key }: PostAddress): Error {
+function noPostAt({ id, key }: PostAddress): Error {
   return postNotFound(key === undefined ? id : `with the key ${JSON.stringify(key)}`);
 }

@@ -4,8 +4,9 @@
  */
 import { earlier, later, type Position } from "../core/positions.js";
 import type { Engine } from "../engine.js";
-import { readFollowers, recordProgress } from "../postgres/fanout.js";
+import { readFollowers } from "../postgres/followers.js";
 import { type LogBounds, type LogGroup, readBounds, readStretch } from "../postgres/log.js";
+import { recordProgress } from "../postgres/workers.js";
 import { BUCKETS, bucketOf, type TimelineStore } from "../timelines/store.js";
 import { address, type Push } from "./addressing.js";
 

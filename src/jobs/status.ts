@@ -1,7 +1,7 @@
 import type { Status } from "../contract/schemas.js";
 import type { Engine } from "../engine.js";
-import { readBacklog } from "../postgres/fanout.js";
 import { queueDepth } from "../postgres/queue.js";
+import { readBacklog } from "../postgres/workers.js";
 import { BUCKETS } from "../timelines/store.js";
 
 /** The state of the whole deployment, whichever process is asked. */

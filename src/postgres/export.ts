@@ -1,5 +1,7 @@
 /** A tenant's records, from one snapshot. What an erased account held is left out, whether or not it is purged yet. */
+
 import { randomUUID } from "node:crypto";
+import { SEQUENCE_BITS } from "../core/positions.js";
 import type { Database, Sql } from "./database.js";
 
 export interface ExportScope {
@@ -13,7 +15,7 @@ const FETCH_ROWS = 1000;
 const STALLED_CONSUMER = "10min";
 
 function time(position: string): string {
-  return `to_char(timestamp 'epoch' + (${position} >> 20) * interval '1 ms', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+  return `to_char(timestamp 'epoch' + (${position} >> ${SEQUENCE_BITS}) * interval '1 ms', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
 }
 
 function reference(id: string): string {

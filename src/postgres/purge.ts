@@ -3,6 +3,7 @@
  * writes never wait long for the log's lock, and is safe to repeat.
  */
 import { REPLIES, REPOSTS } from "../core/changes.js";
+import { defaultTypeOf } from "./posts.js";
 import { logChange, write } from "./write.js";
 
 export interface ErasedAccount {
@@ -59,7 +60,7 @@ export const purgePosts = write<ErasedAccount & { after: string }, string | null
     ) into counts;
 
     update fanline.posts set deleted = true, key = null, text = default, media = default, data = default,
-      type = case when reply_to is not null then 'reply' when repost_of is not null then 'repost' else 'post' end
+      type = ${defaultTypeOf("posts")}
     where tenant = w.tenant and id = any(ids);
     delete from fanline.post_signals where tenant = w.tenant and post = any(ids);
 

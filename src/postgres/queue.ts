@@ -75,11 +75,6 @@ export async function relayOutbox(database: Database, boss: PgBoss, names: strin
   });
 }
 
-/** Asks for a job from outside a write. */
-export async function requestJob(sql: Sql, job: string, data: object = {}): Promise<void> {
-  await sql.query("insert into fanline.outbox (job, data) values ($1, $2)", [job, JSON.stringify(data)]);
-}
-
 // Only a requested job has data. pg-boss keeps its schedule in a queue whose name begins with an underscore.
 const DEPTH = statement<{ pending: number; dead: number }>(/* sql */ `
   select ((select count(*) from fanline.outbox) + count(*) filter (where name <> '${DEAD_LETTERS}'))::int as pending,

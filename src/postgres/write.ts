@@ -32,8 +32,8 @@ interface WriteSource {
 
 const GATHER_MS = 6;
 
-/** Plans are cached from when the tables were small, so they must be the ones that stay right as tables grow. */
-const INDEX_PLANS = `set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off
+/** Like a request's `INDEX_PLANS`, but a function carries its own, so they hold behind a pooler too. */
+const WRITE_PLANS = `set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off
   set enable_bitmapscan = off set jit = off set plan_cache_mode = force_generic_plan`;
 
 /**
@@ -44,7 +44,7 @@ export function groupWrite<Input, Result>(parts: WriteSource): Write<Input, Resu
   const { name, fields, declare = "", sharesLock = "false", gatherMs = GATHER_MS, body } = parts;
   const inputs = `(select given.*, first + given.ordinality - 1 as at
     from rows from (json_to_recordset(writes) as (${fields})) with ordinality given)`;
-  const source = /* sql */ `(writes json, size int) returns json language plpgsql ${INDEX_PLANS} as $write$
+  const source = /* sql */ `(writes json, size int) returns json language plpgsql ${WRITE_PLANS} as $write$
     declare
       first bigint := fanline.lock_log(${sharesLock});
       results json[] := '{}';

@@ -11,8 +11,8 @@ export interface Placeable {
   recommended: boolean;
 }
 
-export const AUTHOR_RUN = 2;
-export const TYPE_RUN = 3;
+const AUTHOR_RUN = 2;
+const TYPE_RUN = 3;
 /** While posts from the home feed remain, this many of them come before each recommendation. */
 export const RECOMMENDATION_GAP = 4;
 /** How far down the mix of types may reach, so that a rare type doesn't jump the whole queue. */

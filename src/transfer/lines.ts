@@ -5,6 +5,7 @@ import { createGunzip } from "node:zlib";
 import { LIMITS } from "../contract/limits.js";
 import { Problem } from "../contract/problems.js";
 import { invalid } from "../contract/validate.js";
+import { peek } from "./peek.js";
 
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
@@ -26,34 +27,6 @@ const BLOCK_BYTES = 8 * 1024;
 const INFLATED_CHUNK_BYTES = 64 * 1024;
 const [LF, CR] = [0x0a, 0x0d];
 const ENDING = /(\r\n|\n|\r)/;
-
-/** Takes items until they are `enough`, and gives them with a stream that starts again from the first. */
-export async function peek<Item>(
-  items: AsyncIterable<Item> | Iterable<Item>,
-  enough: (taken: Item[]) => boolean,
-): Promise<[Item[], AsyncGenerator<Item>]> {
-  const rest = (async function* () {
-    yield* items;
-  })();
-  const taken: Item[] = [];
-  while (!enough(taken)) {
-    const next = await rest.next();
-    if (next.done) break;
-    taken.push(next.value);
-  }
-  const again = (async function* () {
-    try {
-      yield undefined as Item;
-      yield* taken;
-      yield* rest;
-    } finally {
-      await rest.return();
-    }
-  })();
-  // A generator that is closed before it has begun skips its `finally`, and would leave the source open.
-  await again.next();
-  return [taken, again];
-}
 
 async function signatureOf(bytes: Bytes): Promise<[Buffer, AsyncGenerator<Uint8Array>]> {
   const [start, all] = await peek(bytes, (taken) => Buffer.concat(taken).length >= SIGNATURE_BYTES);

@@ -3,7 +3,8 @@ import type { ReadOptions } from "../contract/records.js";
 import { invalid } from "../contract/validate.js";
 import { type Cells, createCellReader } from "./cells.js";
 import { findLayout, type Layout, type Shapes } from "./layout.js";
-import { isBlankOrComment, type Line, peek } from "./lines.js";
+import { isBlankOrComment, type Line } from "./lines.js";
+import { peek } from "./peek.js";
 import { quote, type Row } from "./rows.js";
 
 const SAMPLE_LINES = 200;

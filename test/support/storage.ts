@@ -62,3 +62,8 @@ export async function exitOf(child: ChildProcessWithoutNullStreams): Promise<str
   if (code !== 0) throw new Error(errors);
   return output;
 }
+
+/** Asks for a job, as a write would. */
+export function requestJob(database, job: string, data = {}) {
+  return database.query("insert into fanline.outbox (job, data) values ($1, $2)", [job, JSON.stringify(data)]);
+}

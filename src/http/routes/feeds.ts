@@ -17,8 +17,7 @@ import type { Router } from "../router.js";
 const checkLastEvent = checker(Exact({ "Last-Event-ID": Head }), "the headers");
 
 export function addFeedRoutes(router: Router, engine: Engine, { live, ranker }: Services): void {
-  const { sendSignals: _, ...routes } = feedRoutes;
-  router(routes, {
+  router(feedRoutes, {
     getFeed: {
       begin: ({ tenant, account }, query) =>
         query.order === "top" ? undefined : fetchEarly(engine, tenant, account as string, query),

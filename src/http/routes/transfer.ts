@@ -8,7 +8,7 @@ import type { Engine } from "../../engine.js";
 import { unbundle } from "../../transfer/bundle.js";
 import { exportText } from "../../transfer/export.js";
 import { type ImportOptions, importFiles } from "../../transfer/import.js";
-import { peek } from "../../transfer/lines.js";
+import { peek } from "../../transfer/peek.js";
 import type { Router } from "../router.js";
 
 type Start = (listeners: ImportOptions) => Promise<ImportCounts>;

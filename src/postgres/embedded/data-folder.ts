@@ -9,8 +9,6 @@ import { causeOf } from "../../core/breaker.js";
 import { SetupError } from "../../core/settings.js";
 
 /** Another process has the folder open. If it is a server, `runningServer` gives its address. */
-export class FolderInUseError extends SetupError {}
-
 export const CLUSTER = "postgres";
 const LOCK = "lock";
 export const KEY = "server-key";
@@ -69,7 +67,7 @@ export async function lockFolder(dataDir: string): Promise<() => Promise<void>> 
     await sleep(LOCK_RETRY_MS);
   }
   await file.close();
-  throw new FolderInUseError(
+  throw new SetupError(
     `Another Fanline process is using the data folder ${resolve(dataDir)}. To run several, set FANLINE_DATABASE_URL.`,
   );
 }

@@ -17,7 +17,7 @@ const UPKEEP_MS = 2000;
 /** A request may have to wait for a whole step of an import. */
 const REQUEST_DEADLINE_MS = 30_000;
 
-/** Fails with a FolderInUseError while another process has the folder open. */
+/** Fails with a SetupError while another process has the folder open. */
 export async function openEmbedded(dataDir: string, logger: Logger): Promise<Database> {
   const folder = resolve(dataDir);
   const unlock = await lockFolder(folder);

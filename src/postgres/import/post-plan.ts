@@ -5,6 +5,7 @@
  * next free one in the upper half of its own, in the order of the file. Another import may take that id first; the
  * write then reports the plan stale.
  */
+import { SEQUENCE_BITS } from "../../core/positions.js";
 import { derive, mergeRepeats, type PlanOptions } from "./step.js";
 
 const UPPER_HALF = 2 ** 19;
@@ -55,10 +56,10 @@ function identify({ tenant, postsMayExist }: PlanOptions): string {
       from looked_up
     ), numbered as (
       select *, coalesce(known, given, greatest(
-          (ms << 20) + ${UPPER_HALF - 1},
+          (ms << ${SEQUENCE_BITS}) + ${UPPER_HALF - 1},
           max(given) over whole_moment,
-          case when ms >= (select min(id) >> 20 from fanline.posts where tenant = ${tenant}) then (
-            select id from fanline.posts where tenant = ${tenant} and id >= ms << 20 and id < (ms + 1) << 20
+          case when ms >= (select min(id) >> ${SEQUENCE_BITS} from fanline.posts where tenant = ${tenant}) then (
+            select id from fanline.posts where tenant = ${tenant} and id >= ms << ${SEQUENCE_BITS} and id < (ms + 1) << ${SEQUENCE_BITS}
             order by id desc limit 1
           ) end
         ) + count(*) filter (where known is null and given is null and not repeated) over moment) as id,
@@ -72,7 +73,7 @@ function identify({ tenant, postsMayExist }: PlanOptions): string {
         when taken then 'id_taken'
         when known is not null then null
         when erased and not (deleted and given is not null) then 'erased'
-        when id >> 20 <> ms then 'crowded'
+        when id >> ${SEQUENCE_BITS} <> ms then 'crowded'
         when id >= (select greatest(fanline.clock_position(), max(position) + 1) from fanline.log) then 'future'
       end as verdict
     from numbered`,

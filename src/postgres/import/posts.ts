@@ -1,5 +1,8 @@
 /** Writes a chunk of planned posts. None is logged as published, so none is fanned out or sends an event. */
+
 import { REPLIES, REPOSTS } from "../../core/changes.js";
+import { SEQUENCE_BITS } from "../../core/positions.js";
+import { defaultTypeOf } from "../posts.js";
 import { logChange } from "../write.js";
 import { NEEDS_NO_ORDER, planPosts } from "./post-plan.js";
 import { chunkWrite, findErased, logAny, type Step, TAKE_TURN } from "./step.js";
@@ -91,10 +94,7 @@ const INSERT = /* sql */ `
   applied := applied + added;
   if 0 < any(reply_to_ || repost_of_) then
     ${countLinks("$chunk(author, known, deleted, reply_to, repost_of) where not c.known and not c.deleted", 1)}
-  end if;`.replaceAll(
-  "$type",
-  "coalesce(c.type, case when c.reply_to is not null then 'reply' when c.repost_of is not null then 'repost' else 'post' end)",
-);
+  end if;`.replaceAll("$type", `coalesce(c.type, ${defaultTypeOf("c")})`);
 
 export const posts: Step = {
   name: "post",
@@ -103,7 +103,7 @@ export const posts: Step = {
   given: /* sql */ `coalesce(s.given, (
     select to_json(r)::text from (
       select 'post' as record, s.author, s.key, s.type, s.text, s.media, s.data, s.targets as to, s.deleted,
-        to_timestamp(s.ms / 1000.0) as "createdAt", to_timestamp((s.edited >> 20) / 1000.0) as "editedAt"
+        to_timestamp(s.ms / 1000.0) as "createdAt", to_timestamp((s.edited >> ${SEQUENCE_BITS}) / 1000.0) as "editedAt"
     ) r))`,
   write: chunkWrite({
     name: "posts",

@@ -1,5 +1,7 @@
 /** Blocks, mutes and follows. */
+
 import { LIMITS } from "../../contract/limits.js";
+import { SEQUENCE_BITS } from "../../core/positions.js";
 import { chunkWrite, derive, failPastLimit, findErased, logAny, type Step, TAKE_TURN } from "./step.js";
 
 const RELATION = { account: "int", target: "int", created: "bigint" };
@@ -114,7 +116,7 @@ export const follows: Step = {
   given: /* sql */ `json_build_object(
     'record', 'follow', 'follower', s.follower, 'followee', s.followee,
     'state', case when s.active then 'active' else 'pending' end,
-    'createdAt', to_timestamp((s.created >> 20) / 1000.0))::text`,
+    'createdAt', to_timestamp((s.created >> ${SEQUENCE_BITS}) / 1000.0))::text`,
   write: chunkWrite({
     name: "follows",
     columns: { follower: "int", followee: "int", created: "bigint", active: "boolean" },

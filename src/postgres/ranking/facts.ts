@@ -1,5 +1,5 @@
 /** The facts that ranking reads while serving. Each query reads a bounded number of rows, by index. */
-import { type Position, timeMsOf } from "../../core/positions.js";
+import { type Position, SEQUENCE_BITS, timeMsOf } from "../../core/positions.js";
 import {
   ACTION_KINDS,
   type Action,
@@ -50,7 +50,7 @@ const ACTIONS = statement<{
           parts (kind, subject)
       where subject is not null and not deleted
     ) actions
-    order by created >> 20 desc, ${KIND_ORDER} desc, subject desc limit ${RECENT_ACTIONS}
+    order by created >> ${SEQUENCE_BITS} desc, ${KIND_ORDER} desc, subject desc limit ${RECENT_ACTIONS}
   ) newest where kind = 'visit' or content is not null`);
 
 /** Newest first, each with the id of the post that it concerns. */
@@ -80,7 +80,7 @@ function newestPostsThat(column: string): string {
 const ACTIVITY = statement<{ activities: Activity[] }>(/* sql */ `
   select json_agg(json_build_object(
     'recent', case when engaged then array_to_json(array(
-      select unnest(array[created >> 20, account]) from (
+      select unnest(array[created >> ${SEQUENCE_BITS}, account]) from (
         (select account, created from fanline.reactions
           where tenant = $1 and post = asked.post order by created desc limit ${RECENT_ENGAGEMENTS})
         union all ${newestPostsThat("reply_to")}

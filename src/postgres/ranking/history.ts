@@ -2,7 +2,7 @@
  * A tenant's history, for training and evaluation. It is read in short queries, so the embedded engine's one session
  * keeps serving, and left as JSON text, so that parsing it falls to the thread that trains.
  */
-import { MAX_POSITION, type Position } from "../../core/positions.js";
+import { MAX_POSITION, type Position, SEQUENCE_BITS } from "../../core/positions.js";
 import type { HistoryPages } from "../../ranking/history.js";
 import { type Reader, statement } from "../database.js";
 import { CONTENT } from "./facts.js";
@@ -30,7 +30,7 @@ const STEPS = statement<{ page: string; last: string | null; follows: number }>(
     select number, id, erased from fanline.accounts where tenant = $1 and id > $2 order by id limit ${ACCOUNTS_PER_PAGE}
   )
   select (select max(id) from accounts) as last, (count(*) filter (where kind = 'follow'))::int as follows,
-    coalesce(json_agg(json_build_array(kind, created >> 20, number, subject::text))::text, '[]') as page
+    coalesce(json_agg(json_build_array(kind, created >> ${SEQUENCE_BITS}, number, subject::text))::text, '[]') as page
   from accounts, lateral (
     select 'reaction' collate "C" as kind, created, post as subject from fanline.reactions
     where account = number and post >= $3

@@ -1,5 +1,5 @@
 /** Ids that may be worth recommending. Whether a viewer may see them is decided on read, as for any other post. */
-import { type Position, positionAt } from "../../core/positions.js";
+import { type Position, positionAt, SEQUENCE_BITS } from "../../core/positions.js";
 import { HOUR_MS } from "../../ranking/facts.js";
 import { intArray, only, type Reader, statement } from "../database.js";
 
@@ -15,7 +15,7 @@ const POPULAR = statement<{ posts: Position[] }>(/* sql */ `
       select post, value from fanline.post_counts where tenant = $1 order by post desc limit ${SCANNED_COUNTS}
     ) newest
     group by post having sum(value) > 0
-    order by sum(value) / (greatest(0, ($2::bigint - post) >> 20) / ${HOUR_MS}::float8 + 2) ^ 1.5 desc, post desc
+    order by sum(value) / (greatest(0, ($2::bigint - post) >> ${SEQUENCE_BITS}) / ${HOUR_MS}::float8 + 2) ^ 1.5 desc, post desc
     limit ${POPULAR_POSTS}
   ) as posts`);
 

@@ -1,5 +1,5 @@
 /** Signals are not part of the truth: they take no lock, write no log and don't wait for the disk. */
-import { type Position, positionAt } from "../../core/positions.js";
+import { type Position, positionAt, SEQUENCE_BITS } from "../../core/positions.js";
 import { DAY_MS } from "../../ranking/facts.js";
 import { type Reader, statement } from "../database.js";
 
@@ -19,7 +19,7 @@ const LEAST_PRUNED = 500;
 /** Rows are locked in the order of their keys, so two processes can't deadlock. */
 const INSERT = statement(/* sql */ `
   with given as (
-    select s.*, case when kind = 'visit' then (s.created >> 20) / ${DAY_MS} else 0 end as day,
+    select s.*, case when kind = 'visit' then (s.created >> ${SEQUENCE_BITS}) / ${DAY_MS} else 0 end as day,
       (select tenant from fanline.accounts a join fanline.tenants t on t.number = a.tenant
         where a.number = s.account and not a.erased and t.name is not null) as tenant
     from unnest($1::int[], $2::text[], $3::bigint[], $4::bigint[]) s (account, kind, subject, created)

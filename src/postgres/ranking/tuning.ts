@@ -1,6 +1,6 @@
 /** Each tenant's ranking settings and models. Changes go through the log, which is how they reach every process. */
 import type { RankingEvaluation, RankingInput } from "../../contract/ranking-routes.js";
-import type { Position } from "../../core/positions.js";
+import { type Position, SEQUENCE_BITS } from "../../core/positions.js";
 import type { Model, Weights } from "../../ranking/scorers.js";
 import { intArray, type Reader, statement } from "../database.js";
 import { type Loaded, loadedFrom } from "../loaded.js";
@@ -19,7 +19,7 @@ export interface StoredTuning {
 const TUNINGS = statement<StoredTuning & { head: Position; tenant: number }>(/* sql */ `
   select ${HEAD} head, asked.tenant, coalesce(recommendations, true) recommendations, coalesce(learned, true) learned,
     coalesce(weights, '{}')::json weights,
-    (select json_build_object('version', version, 'trainedMs', created >> 20, 'evaluation', evaluation, 'model', model)
+    (select json_build_object('version', version, 'trainedMs', created >> ${SEQUENCE_BITS}, 'evaluation', evaluation, 'model', model)
       from fanline.ranking_models where tenant = asked.tenant and accepted order by version desc limit 1) accepted
   from unnest($1::int[]) asked (tenant) left join fanline.ranking_settings using (tenant)`);
 
