@@ -1,6 +1,8 @@
 /** The stores behind the caches may forget anything, but must never give what was not put there last. */
+import assert from "node:assert/strict";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { AccountStore } from "../dist/cache/account-store.js";
 import { PackedRecords } from "../dist/cache/packed-records.js";
 import { NumberedStore } from "../dist/cache/store.js";
 import { createDeployment } from "./support/fanline.js";
@@ -10,7 +12,7 @@ const MEGABYTE = 2 ** 20;
 
 /** Texts in packed records. A key's parts differ from its neighbours' in only the group, or one half of the id. */
 function packedTexts(maxBytes) {
-  const records = new PackedRecords(maxBytes);
+  const records = new PackedRecords(maxBytes, 320);
   const partsOf = (key) => [key % 2, (BigInt((key >> 1) % 3) << 61n) + BigInt(Math.floor(key / 6))];
   return {
     records,
@@ -28,7 +30,28 @@ function packedTexts(maxBytes) {
   };
 }
 
+/** Texts as accounts' JSON. Every other field follows from the text, and must come back with it. */
+function accountTexts(maxBytes) {
+  const store = new AccountStore(maxBytes);
+  const accountOf = (number, json) => {
+    const [closed, open, erased] = [1, 2, 4].map((bit) => (json.length & bit) > 0);
+    return { number, id: `é🚲${json.length}`, private: closed, open, erased, json: `${json},"data":{}}` };
+  };
+  return {
+    get(key) {
+      const account = store.get(key);
+      const text = account?.json.slice(0, -',"data":{}}'.length);
+      if (account) assert.deepEqual(account, accountOf(key, text));
+      return text;
+    },
+    set: (key, text) => store.set(key, accountOf(key, text)),
+    delete: (key) => store.delete(key),
+    clear: () => store.clear(),
+  };
+}
+
 const STORES = {
+  account: accountTexts,
   packed: (maxBytes) => packedTexts(maxBytes),
   numbered: (maxBytes) => new NumberedStore(maxBytes, ({ length }) => length),
 };
@@ -39,7 +62,7 @@ const step = fc.record({
   length: fc.oneof({ arbitrary: fc.nat(120), weight: 15 }, fc.nat(5000)),
 });
 
-test.for(Object.keys(STORES))("exact: a %s store gives a key's last value, or nothing", (kind) => {
+test.for(Object.keys(STORES))("exact: the %s store gives a key's last value, or nothing", (kind) => {
   let found = 0;
   const holds = (maxBytes, steps) => {
     const store = STORES[kind](maxBytes);
@@ -48,7 +71,7 @@ test.for(Object.keys(STORES))("exact: a %s store gives a key's last value, or no
       const text = `${n} `.padEnd(length, String(n));
       if (action !== "get") for (const each of [store, model]) each[action](key, text);
       if (action === "set" && length < maxBytes / 2) expect(store.get(key)).toBe(text);
-      // Often enough that the numbered store takes its shortcuts.
+      // Often enough that the stores take their shortcuts.
       for (let again = 0; again < 9; again++) {
         const value = store.get((key + (n % 3)) % 41);
         if (value !== undefined && ++found) expect(value).toBe(model.get((key + (n % 3)) % 41));

@@ -22,6 +22,7 @@ import type { Loaded } from "../postgres/loaded.js";
 import type { LogStart } from "../postgres/log.js";
 import { loadRecentMarks, type Marks, recentMarksOf } from "../postgres/marks.js";
 import { LIST_IDS, loadLists } from "../postgres/source-posts.js";
+import { AccountStore } from "./account-store.js";
 import type { LogFollower, LogListener } from "./log-follower.js";
 import { PostStore } from "./post-store.js";
 import { PulledSources } from "./pulled-sources.js";
@@ -68,7 +69,7 @@ export class Caches implements LogListener {
     this.accountNumbers = cache(new HeapStore(0.035 * bytes, () => 50), (reader, keys) =>
       this.#loadNumbers(reader, keys),
     );
-    this.accounts = cache(new NumberedStore(0.075 * bytes, ({ json }) => 110 + json.length), loadAccounts);
+    this.accounts = cache(new AccountStore(0.075 * bytes), loadAccounts);
     this.relations = cache(new NumberedStore(0.125 * bytes, bytesOfRelations), loadRelations);
     this.marks = cache(new NumberedStore(0.035 * bytes, ({ newest }) => 160 * newest.length), loadRecentMarks);
     this.lists = cache(new NumberedStore(0.1 * bytes, ({ ids }) => 100 + 32 * ids.length), loadLists);

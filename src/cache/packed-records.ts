@@ -21,7 +21,6 @@ const DEAD = 0;
 const UNREAD = 1;
 const READ = 2;
 
-const USUAL_WORDS = 80;
 const CACHE_LINE_WORDS = 16;
 const SMALLEST_CIRCLE_WORDS = 2 ** 20;
 /** Bounds the pause of one `add` that meets only records to keep. */
@@ -36,6 +35,7 @@ export class PackedRecords {
   /** A record's body must be read or written at once, since the next `add` may move it. */
   readonly memory: Buffer;
   readonly #words: Int32Array;
+  readonly #usualWords: number;
   readonly #chains: number;
   #live = 0;
   /** Keeps the compiler from leaving out reads whose values are not needed. */
@@ -44,10 +44,12 @@ export class PackedRecords {
   #gapEnd: number;
   #circleEnd: number;
 
-  constructor(maxBytes: number) {
+  /** `usualBytes` is what a record is expected to take, header included. Only speed depends on it. */
+  constructor(maxBytes: number, usualBytes: number) {
+    this.#usualWords = usualBytes / 4;
     this.#words = new Int32Array(Math.floor(Math.min(maxBytes, MOST_BYTES) / 4));
     this.memory = Buffer.from(this.#words.buffer);
-    this.#chains = Math.ceil(this.#words.length / USUAL_WORDS);
+    this.#chains = Math.ceil(this.#words.length / this.#usualWords);
     this.#gapStart = this.#gapEnd = this.#circleEnd = this.#chains;
   }
 
@@ -70,7 +72,7 @@ export class PackedRecords {
     const places = ids.map((id) => this.#chainOf(group, halvesOf(id)));
     for (let index = 0; index < places.length; index++) places[index] = words[places[index] as number] as number;
     for (const record of places) {
-      for (let word = 0; word < USUAL_WORDS; word += CACHE_LINE_WORDS) this.#touched ^= words[record + word] ?? 0;
+      for (let word = 0; word < this.#usualWords; word += CACHE_LINE_WORDS) this.#touched ^= words[record + word] ?? 0;
     }
   }
 

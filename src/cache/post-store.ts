@@ -1,10 +1,11 @@
 /** Keeps posts packed, and makes each anew when it is read. */
 import { NO_TARGETS, type PostFacts } from "../core/facts.js";
-import { bytesOf, type JsonBytes } from "../core/json-bytes.js";
+import { bytesOf } from "../core/json-bytes.js";
 import { POSITION_BYTES, type Position, viewOf } from "../core/positions.js";
 import { BLANK_POST } from "../core/present.js";
 import { defaultType } from "../core/type-filter.js";
 import { type PostKey, partsOf } from "../postgres/facts.js";
+import { Endings } from "./endings.js";
 import { PackedRecords } from "./packed-records.js";
 import type { Store } from "./store.js";
 
@@ -27,23 +28,16 @@ const LINKS_BYTES = LINKS.length * POSITION_BYTES;
 const NO_LINK = -1n;
 const TARGET_BYTES = 4;
 
-/** The endings that a post may share with a blank one, by length. They are up to a third of a short post. */
-const ENDINGS = Array.from(BLANK_POST, (_, length) => BLANK_POST.slice(BLANK_POST.length - length));
-
-function endingOf(json: JsonBytes): number {
-  let length = 0;
-  const isShared = (back: number): boolean =>
-    json.charCodeAt(json.length - back) === BLANK_POST.charCodeAt(BLANK_POST.length - back);
-  while (length < ENDINGS.length - 1 && isShared(length + 1)) length++;
-  return length;
-}
+const USUAL_BYTES = 320;
+/** They are up to a third of a short post. */
+const ENDINGS = new Endings(BLANK_POST);
 
 export class PostStore implements Store<PostKey, PostFacts> {
   readonly #records: PackedRecords;
   readonly #view: DataView;
 
   constructor(maxBytes: number) {
-    this.#records = new PackedRecords(maxBytes);
+    this.#records = new PackedRecords(maxBytes, USUAL_BYTES);
     this.#view = viewOf(this.#records.memory);
   }
 
@@ -86,13 +80,13 @@ export class PostStore implements Store<PostKey, PostFacts> {
       replyTo,
       thread: linked ? this.#link(linksAt, 1) : null,
       repostOf,
-      json: memory.toString("latin1", at + TEXT, typeAt) + ENDINGS[view.getUint8(at + ENDING)],
+      json: memory.toString("latin1", at + TEXT, typeAt) + ENDINGS.byLength[view.getUint8(at + ENDING)],
     };
   }
 
   set(key: PostKey, post: PostFacts): void {
     const { targets } = post;
-    const ending = endingOf(post.json);
+    const ending = ENDINGS.of(post.json);
     const json = post.json.slice(0, post.json.length - ending);
     const type = post.type === defaultType(post) ? "" : bytesOf(post.type);
     const text = json + type;

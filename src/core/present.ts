@@ -79,6 +79,8 @@ export function finishAuthor({ id, name, kind, private: closed, data }: AuthorCo
   return bytesOf(`{"id":${quote(id)},"name":${quote(name)},"kind":${quote(kind)},"private":${closed},"data":${data}}`);
 }
 
+export const BLANK_AUTHOR: JsonBytes = finishAuthor({ id: "", name: null, kind: "person", private: false, data: "{}" });
+
 const PLAIN_MIDDLE = middle([], UNMARKED);
 /** Sending a page costs by the piece, and joining makes this one. */
 const PLAIN_ENDING = [PLAIN_MIDDLE, "null}"].join("");
