@@ -37,6 +37,19 @@ test("posts that reach the viewer through many sources are all counted as new", 
   });
 });
 
+test("exact: a muted account's flood neither shortens a page nor hides what is new", async () => {
+  const api = server.api.tenant("flood");
+  const [viewer, quiet] = await api.cast("viewer", "quiet", "noisy");
+  for (const path of ["following/quiet", "following/noisy", "mutes/noisy"]) await viewer.put(`/v1/${path}`);
+  const { head } = await viewer.get("/v1/feed");
+  const { id } = await quiet.post("/v1/posts", { text: "Worth reading" });
+  const posts = Array(1000).fill({ author: "noisy", text: "Noise" });
+  for (let batch = 0; batch < 6; batch++) await api.post("/v1/batch", { posts });
+  expect(await viewer.get("/v1/feed")).toMatchObject({ items: [{ id }], nextCursor: null });
+  expect(await viewer.get("/v1/feed/new", { since: head })).toEqual({ count: 1, accounts: 1, capped: false });
+  expect(await viewer.get("/v1/feed/new", { since: id })).toEqual({ count: 0, accounts: 0, capped: false });
+});
+
 test("reactions can be listed by kind, and one that is taken back leaves no counter", async () => {
   const api = server.api.tenant("kinds");
   const [a, b] = await api.cast("a", "b");

@@ -5,7 +5,7 @@
 
 import { accountNotFound } from "../contract/problems.js";
 import type { Actor } from "../core/caller.js";
-import type { Relations } from "../core/facts.js";
+import { holds, type Relations } from "../core/facts.js";
 import { later, type Position } from "../core/positions.js";
 import { clip, merge, type Run } from "../core/runs.js";
 import type { TypeFilter } from "../core/type-filter.js";
@@ -25,6 +25,9 @@ export interface HomeOptions {
 /** The top of a timeline, asked for beside the poll of the log. A timeline says what it holds, so any age will do. */
 export type EarlyFetch = Promise<{ reader: number; timeline: Timeline | undefined } | undefined>;
 
+/** A timeline holds the posts of muted sources too. Once a read has dropped this many, SQL finds it the others'. */
+const FLOOD_POSTS = 1000;
+
 /** The ids for one read. */
 export class HomeIds {
   /** The timeline store was out of reach. */
@@ -38,14 +41,15 @@ export class HomeIds {
     readonly options: HomeOptions,
   ) {}
 
-  async find(upTo: Position, count: number): Promise<Run> {
+  async find(upTo: Position, count: number, dropped: number = 0): Promise<Run> {
     const { caches, log } = this.engine;
     const { after, filter, fromTop, early } = this.options;
     const reader = this.actor.account.number;
     const first = this.#rounds++ === 0;
+    const flooded = dropped >= FLOOD_POSTS;
 
     // A filter that the top of the timeline didn't satisfy wants a rare type, which SQL has an index for.
-    const store = this.degraded || (filter && !first) ? undefined : this.engine.timelines;
+    const store = this.degraded || flooded || (filter && !first) ? undefined : this.engine.timelines;
     let timeline: Timeline | undefined;
     try {
       const fetched = first ? await early : undefined;
@@ -69,7 +73,7 @@ export class HomeIds {
         return this.#build(store.install, viewer, version, log.position, upTo, count);
       }
     }
-    return this.#scan(viewer, version, { after, upTo, count, filter });
+    return this.#scan(viewer, version, { after, upTo, count, filter }, flooded ? viewer.muted : []);
   }
 
   /** False when fan-out is so far behind that the process no longer remembers all that it has yet to deliver. */
@@ -112,12 +116,18 @@ export class HomeIds {
     return run.floor < upTo ? clip(run, upTo, count) : this.#scan(viewer, version, { after: 0n, upTo, count });
   }
 
-  #scan({ account, sources }: Relations, version: Position, range: Omit<Scan, "sources">): Promise<Run> {
+  #scan(
+    { account, sources }: Relations,
+    version: Position,
+    range: Omit<Scan, "sources">,
+    without: readonly number[] = [],
+  ): Promise<Run> {
     const { scans, readerAt, log } = this.engine;
     const { after, upTo, count, filter } = range;
     this.used.sql = true;
     // A scan is shared only within one position, since a later one may have changed a post's type.
-    const identity = `${account} ${version} ${log.position} ${after} ${upTo} ${count} ${JSON.stringify(filter)}`;
-    return scans.run(account, identity, () => scanSources(readerAt(log.position), { ...range, sources }));
+    const identity = `${account} ${version} ${log.position} ${after} ${upTo} ${count} ${JSON.stringify([filter, without])}`;
+    const heard = without.length === 0 ? sources : sources.filter((source) => !holds(without, source));
+    return scans.run(account, identity, () => scanSources(readerAt(log.position), { ...range, sources: heard }));
   }
 }

@@ -30,7 +30,7 @@ export function homeFeed(
   const ids = new HomeIds(engine, actor, options);
   return {
     ids,
-    find: (upTo, count) => ids.find(upTo, count),
+    find: (upTo, count, dropped) => ids.find(upTo, count, dropped),
     admits: (entry, viewer) =>
       viewer !== undefined &&
       !whyNotHome(viewer, entry) &&

@@ -9,8 +9,11 @@ import type { Engine } from "../engine.js";
 import { loadScene } from "./scene.js";
 
 export interface Feed {
-  /** About `count` of the newest ids up to `upTo` that may belong. The run's floor is below `upTo`. */
-  find(upTo: Position, count: number): Promise<Run>;
+  /**
+   * About `count` of the newest ids up to `upTo` that may belong. The run's floor is below `upTo`. `dropped` is how many
+   * of those found so far didn't belong.
+   */
+  find(upTo: Position, count: number, dropped?: number): Promise<Run>;
   /** Whether a post that the viewer may see belongs. It can't wait, so it can't run a query. */
   admits(entry: Entry, viewer: Viewer): boolean;
   /** Hears of each post that is put on the page. */
@@ -50,7 +53,7 @@ export async function scan(
   let dropped = 0;
   for (let budget = SCAN_BUDGET_IDS; upTo > after; count = Math.min(ROUND_IDS, 2 * count)) {
     if (budget <= 0) return { entries: page, rest: upTo };
-    const run = await feed.find(upTo, count);
+    const run = await feed.find(upTo, count, dropped);
     const ids = run.floor >= after ? run.ids : run.ids.filter((id) => id > after);
     // Posts cost more to load than ids to find, so it loads what the page lacks, and more as more are dropped.
     for (let next = 0; next < ids.length; ) {
