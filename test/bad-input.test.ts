@@ -98,6 +98,7 @@ test.for([
   ["PUT /v1/following/nobody", 404, /nobody/],
   ["PUT /v1/posts/1/reactions/two%20words", 400, /kind/],
   ["PUT /v1/feed/markers/m", 400, /head/],
+  ["POST /v1/signals", 400, /signals.0.*"visit" with an `account`/, { signals: [{ kind: "visit" }] }],
   ["PUT /v1/feed/markers/m", 400, /future/, { head: HUGE_ID }],
   ["PATCH /v1/accounts/a/posts/k", 400, /text/, { text: "" }],
   ["PATCH /v1/accounts/a/posts/k", 400, /"to"/, { to: ["b"] }],

@@ -176,10 +176,13 @@ export const FeedPage = Type.Object({
 });
 
 export type Signal = Static<typeof Signal>;
-export const Signal = Type.Union([
-  Exact({ kind: Type.Enum(["impression", "click"]), post: PostId }),
-  Exact({ kind: Type.Literal("visit"), account: Id }),
-]);
+export const Signal = Type.Union(
+  [
+    Exact({ kind: Type.Enum(["impression", "click"]), post: PostId }),
+    Exact({ kind: Type.Literal("visit"), account: Id }),
+  ],
+  { description: 'an "impression" or a "click" with a `post`, or a "visit" with an `account`' },
+);
 
 export type ProblemBody = Static<typeof ProblemBody>;
 export const ProblemBody = Type.Object({

@@ -22,7 +22,7 @@ export function checker<Schema extends TSchema>(
   let validate: ValidateFunction | undefined;
   return (input) => {
     validate ??= (fromStrings ? forStrings : forJson).compile(schema);
-    if (!validate(input)) throw invalid(describe(validate.errors?.[0] as ErrorObject, subject));
+    if (!validate(input)) throw invalid(describe(causeAmong(validate.errors as ErrorObject[]), subject));
     for (const [field, value] of Object.entries(input as object)) {
       if (field === "data") checkData(value);
       // `posts` are ids, which their schema covers, or a batch, whose posts are each checked alone.
@@ -36,12 +36,21 @@ export function invalid(detail: string): Problem {
   return new Problem("invalid_request", detail);
 }
 
+/** A union gives an error for each of its forms and then its own, which is the clearest if it says what the forms are. */
+function causeAmong(errors: ErrorObject[]): ErrorObject {
+  return (
+    errors.find(({ keyword, parentSchema }) => keyword === "anyOf" && parentSchema?.description) ??
+    (errors[0] as ErrorObject)
+  );
+}
+
 function describe({ keyword, instancePath, params, message, parentSchema }: ErrorObject, subject: string): string {
   const place = instancePath ? `"${instancePath.slice(1).replaceAll("/", ".")}" in ${subject}` : subject;
   const start = place.charAt(0).toUpperCase() + place.slice(1);
   switch (keyword) {
     case "additionalProperties":
       return `${start} has an unknown field, ${JSON.stringify(String(params.additionalProperty).slice(0, LIMITS.idLength))}.`;
+    case "anyOf":
     case "pattern":
       return `${start} must be ${parentSchema?.description}.`;
     case "enum":

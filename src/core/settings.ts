@@ -48,6 +48,8 @@ interface Setting<Value> extends Reader<Value> {
 
 const MAX_INTEGER = 2 ** 31 - 1;
 const MIN_KEY_LENGTH = 32;
+/** It signs nothing, so it can only be guessed one request at a time. */
+const MIN_METRICS_KEY_LENGTH = 8;
 const LOG_LEVELS = ["silent", "error", "warn", "info", "debug"];
 
 function integer(least: number, most: number = MAX_INTEGER): Reader<number> {
@@ -80,10 +82,11 @@ function url(...schemes: string[]): Reader<string> {
 }
 
 const postgresUrl = url("postgres://", "postgresql://");
-const key = text(
-  `${MIN_KEY_LENGTH} or more ASCII characters without spaces`,
-  (given) => given.length >= MIN_KEY_LENGTH && /^[!-~]+$/.test(given),
-);
+const key = (length: number): Reader<string> =>
+  text(
+    `${length} or more ASCII characters without spaces`,
+    (given) => given.length >= length && /^[!-~]+$/.test(given),
+  );
 const origin = text(
   "* or an origin such as https://app.example",
   (given) => given === "*" || /^[a-z][a-z0-9+.-]*:\/\/[^/\s*]+$/.test(given),
@@ -98,8 +101,16 @@ export const SETTINGS: { [Name in keyof Settings]: Setting<Settings[Name]> } = {
     fallback: undefined,
     help: "Redis 7+, Valkey, or any node of a Cluster",
   },
-  serverKey: { ...listOf(key), fallback: [], help: "the secret of your backends; a comma list rotates keys" },
-  metricsKey: { ...key, fallback: undefined, help: "a key that opens only the metrics and the status" },
+  serverKey: {
+    ...listOf(key(MIN_KEY_LENGTH)),
+    fallback: [],
+    help: "the secret of your backends; a comma list rotates keys",
+  },
+  metricsKey: {
+    ...key(MIN_METRICS_KEY_LENGTH),
+    fallback: undefined,
+    help: "a key that opens only the metrics and the status",
+  },
   dataDir: {
     ...text("a path", (given) => !given.includes("\0")),
     fallback: ".fanline",
