@@ -11,6 +11,7 @@ import { createPool, type Session, type SessionPool } from "./sessions.js";
 const OLDEST_VERSION = 15;
 const REQUEST_SESSIONS = 10;
 const BACKGROUND_SESSIONS = 6;
+const SNAPSHOT_SESSIONS = 3;
 const IDLE_SESSION_MS = 60_000;
 const FIRST_CONNECTION_MS = 10_000;
 const PATIENCE_MS = 1500;
@@ -94,6 +95,7 @@ export function openPostgres(url: string, logger: Logger, patience: { name: stri
   };
   const requests = createPool({ ...config, max: REQUEST_SESSIONS, min: 2 });
   const background = createPool({ ...config, max: BACKGROUND_SESSIONS });
+  const snapshots = createPool({ ...config, max: SNAPSHOT_SESSIONS });
   const probes = createPool({ ...config, max: 1 });
 
   async function probe(): Promise<void> {
@@ -114,7 +116,7 @@ export function openPostgres(url: string, logger: Logger, patience: { name: stri
 
   async function close(): Promise<void> {
     const impatient = setTimeout(breaker.stop, CLOSE_MS);
-    await Promise.all([requests.end(), background.end(), probes.end()]);
+    await Promise.all([requests.end(), background.end(), snapshots.end(), probes.end()]);
     clearTimeout(impatient);
     breaker.stop();
   }
@@ -126,6 +128,7 @@ export function openPostgres(url: string, logger: Logger, patience: { name: stri
       deadlineMs: REQUEST_DEADLINE_MS,
     },
     background: { pool: background, settings: DEFAULT_PLANS },
+    snapshots: { pool: snapshots, settings: DEFAULT_PLANS },
     breaker,
     interrupt: (session) => session.connection.stream.destroy(),
     close: () => (closing ??= close()),

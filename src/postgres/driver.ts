@@ -16,6 +16,8 @@ export interface Lane {
 export interface Driver {
   requests: Lane;
   background: Lane;
+  /** A snapshot lasts as long as an export's reader likes, so it must not hold a session that other work needs. */
+  snapshots: Lane;
   breaker: Breaker;
   /** Frees a session whose statement has passed its deadline. */
   interrupt(session: Session): void;
@@ -32,7 +34,7 @@ const SESSION_LOST = /^(08|57P|25P03|25006)/;
 /** SQLSTATEs of a server that can't serve just now: it is out of some resource, took too long, or has a bad disk. */
 const CANNOT_SERVE = /^(53|57014|58030)/;
 
-export function createDatabase({ requests, background, breaker, interrupt, close }: Driver): Database {
+export function createDatabase({ requests, background, snapshots, breaker, interrupt, close }: Driver): Database {
   const { guard, lost } = breaker;
   let closed = false;
 
@@ -85,7 +87,7 @@ export function createDatabase({ requests, background, breaker, interrupt, close
     work: (sql: Transaction) => Promise<Result>,
     { snapshot = false }: { snapshot?: boolean } = {},
   ): Promise<Result> {
-    const session = await guard((call) => acquire(background, call));
+    const session = await guard((call) => acquire(snapshot ? snapshots : background, call));
     let ended = false;
 
     function step<Value>(action: () => Promise<Value>): Promise<Value> {

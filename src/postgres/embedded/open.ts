@@ -65,6 +65,7 @@ export async function openEmbedded(dataDir: string, logger: Logger): Promise<Dat
   const database = createDatabase({
     requests: { pool, settings: INDEX_PLANS, deadlineMs: REQUEST_DEADLINE_MS },
     background: { pool, settings: DEFAULT_PLANS },
+    snapshots: { pool, settings: DEFAULT_PLANS },
     breaker,
     // Cutting the session would restart the engine under everyone else.
     interrupt() {},
