@@ -58,7 +58,8 @@ test("an account's export holds what it made, and nothing of an erased account i
   await api.put("/v1/accounts/bo", { name: "secret", data: { secret: 1 } });
   await Promise.all([ada.put("/v1/following/bo"), bo.put("/v1/following/ada")]);
   const theirs = await bo.post("/v1/posts", { text: "secret", key: "secret", type: "secret" });
-  await ada.post("/v1/posts", { text: "mine", replyTo: theirs.id });
+  const mine = await ada.post("/v1/posts", { text: "mine", replyTo: theirs.id });
+  await bo.post("/v1/posts", { repostOf: mine.id });
   await bo.put(`/v1/posts/${theirs.id}/reactions/secret`);
 
   expect(await exported(from, { tenant: "own", account: "ada" })).toMatchObject([
@@ -67,10 +68,21 @@ test("an account's export holds what it made, and nothing of an erased account i
     { record: "post", author: "ada", text: "mine", replyTo: { id: theirs.id } },
   ]);
   await api.delete("/v1/accounts/bo");
-  expect(await api.get("/v1/admin/export")).not.toMatch(/secret|follow/);
+  expect(await api.get("/v1/admin/export")).not.toMatch(/secret|follow|repost/);
   expect((await api.send("GET", "/v1/admin/export?account=bo")).status).toBe(404);
   expect((await from.api.tenant("mistyped").send("GET", "/v1/admin/export")).status).toBe(404);
   expect((await (await api.user("ada")).send("GET", "/v1/admin/export")).status).toBe(403);
+});
+
+test("once: posts that were imported without a key are still known after a move", async () => {
+  const tenant = "keyless";
+  const records = ["kept", "deleted"].map((text) => ({ record: "post", author: "ada", text }));
+  await from.import(records, { tenant });
+  const ada = from.api.tenant(tenant).as("ada");
+  await ada.delete(`/v1/posts/${(await ada.get("/v1/feed")).items[0].id}`);
+  await to.import(from.export({ tenant }), { tenant });
+  expect(await to.import(records, { tenant })).toEqual({ imported: 0, skipped: 2, failed: 0 });
+  expect(await to.api.tenant(tenant).as("ada").walk()).toMatchObject([{ text: "kept" }]);
 });
 
 test.each(["embedded", "the fullest mode"])(
@@ -93,6 +105,14 @@ test.each(["embedded", "the fullest mode"])(
       else texts.push(record.text);
     }
     expect(texts).toEqual(posts.map(({ text }) => text));
+
+    // Those that wait for a reader, or for their turn, leave the worker and the status their connections.
+    const stalled = Array.from({ length: 7 }, () => server.export({ tenant })[Symbol.asyncIterator]());
+    const begun = stalled.map((records) => records.next());
+    await Promise.race(begun);
+    await api.as("ada").post("/v1/posts", { text: "meanwhile" });
+    await api.idle();
+    await Promise.all(stalled.map((records) => records.return()));
 
     // More abandoned exports than there are connections for them.
     for (let count = 0; count < 7; count++) for await (const _ of server.export({ tenant })) break;

@@ -221,6 +221,16 @@ function suite(mode) {
     expect(await load(records, { update: true })).toEqual({ imported: 0, skipped: 5, failed: 0 });
   });
 
+  test("erases a placeholder, which may be in use by now, only with update", async () => {
+    await load([follow("bo", "ada")]);
+    await api.as("ada").post("/v1/posts", { key: "live", text: "live" });
+    const erasure = [account("ada", { deleted: true, private: true })];
+    expect(await load(erasure)).toEqual({ imported: 0, skipped: 1, failed: 0 });
+    expect([await keys(api.as("bo")), await keys(api, "/v1/accounts/ada/posts")]).toEqual([["live"], []]);
+    await load(erasure, { update: true });
+    expect(await keys(api.as("bo"))).toEqual([]);
+  });
+
   test("an imported block ends follows, and named accounts stay private until a record says otherwise", async () => {
     await load([follow("a", "b"), follow("b", "a"), follow("c", "b", { state: "pending" }), post("b", "p")], {
       private: true,

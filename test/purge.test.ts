@@ -84,6 +84,7 @@ for (const { mode, available } of MODES.slice(0, 2)) {
         reactions: { like: 2, zebra: 1 },
       });
 
+      await engine.database.query("analyze fanline.posts, fanline.accounts");
       await api.delete("/v1/accounts/eve");
       await api.idle();
 
@@ -103,6 +104,12 @@ for (const { mode, available } of MODES.slice(0, 2)) {
       expect(Object.keys(tables).filter((name) => tables[name].join().includes("zebra"))).toEqual([]);
       // Until it is pruned, the log names the counters that moved, and one of those is the word of a reaction.
       expect(log.filter((row) => row.replaceAll(/\[""count""[^\]]*\]/g, "").includes("zebra"))).toEqual([]);
+      const samples = await engine.database.query(`select attname from pg_stats s
+        where schemaname = 'fanline' and s::text like '%zebra%' and attname not in ('key', 'type', 'kind', 'counter')`);
+      expect(samples).toEqual([]);
+      expect(await engine.database.query("select from fanline.posts where repost_of > 0 or targets <> '{}'")).toEqual(
+        [],
+      );
       const left = {
         follows: 1,
         reactions: 1,
@@ -137,6 +144,7 @@ for (const { mode, available } of MODES.slice(0, 2)) {
       const bookkeeping = /^(log|workers|fanout_progress|job|job_common|queue|version|schedule)$/;
       for (const name of Object.keys(after).filter((table) => !bookkeeping.test(table)))
         expect(after[name], name).toEqual(before[name]);
+      expect(after.log.at(-1)).not.toContain("gone");
     });
   });
 }

@@ -38,6 +38,7 @@ export const RECORDS = {
     createdAt,
     editedAt: Type.Optional(Time),
     deleted: flag,
+    digest: Type.Optional(Type.String({ pattern: "^[0-9a-f]{32}$", description: "a digest from an export" })),
   }),
   reaction: Exact({ record: Type.Literal("reaction"), account: Id, post: Reference, kind: ReactionKind, createdAt }),
   hide: Exact({ record: Type.Literal("hide"), account: Id, post: Reference, createdAt }),

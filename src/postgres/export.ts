@@ -52,10 +52,11 @@ function recordsQuery({ tenant, account }: ExportScope): string {
       case when gone then null when p.targets = '{}' then '{}' else array(
         select (select id from fanline.accounts where number = target) from unnest(p.targets) target
       ) end as to,
-      ${reference("p.reply_to")} as "replyTo", ${reference("p.repost_of")} as "repostOf",
+      ${reference("p.reply_to")} as "replyTo", case when not a.erased then ${reference("p.repost_of")} end as "repostOf",
       ${time("p.id")} as "createdAt", case when not gone then ${time("p.edited")} end as "editedAt",
-      nullif(gone, false) as deleted
-    from fanline.posts p join fanline.accounts a on a.number = p.author and ${ours},
+      nullif(gone, false) as deleted, replace(known.digest::text, '-', '') as digest
+    from fanline.posts p join fanline.accounts a on a.number = p.author and ${ours}
+      left join fanline.imported_posts known on known.account = p.author and known.post = p.id and not a.erased,
       lateral (select p.deleted or a.erased as gone) state
     where p.tenant = ${tenant} order by p.id`,
     `select 'reaction' as record, a.id as account, ${reference("r.post")} as post, r.kind, ${createdAt}

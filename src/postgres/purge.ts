@@ -60,7 +60,7 @@ export const purgePosts = write<ErasedAccount & { after: string }, string | null
     ) into counts;
 
     update fanline.posts set deleted = true, key = null, text = default, media = default, data = default,
-      type = ${defaultTypeOf("posts")}
+      targets = default, edited = null, repost_of = null, type = ${defaultTypeOf("posts")}
     where tenant = w.tenant and id = any(ids);
     delete from fanline.post_signals where tenant = w.tenant and post = any(ids);
 
@@ -110,7 +110,8 @@ export const purgeAccountRows = write<ErasedAccount, true | null>({
 
 /**
  * Removes some of an erased tenant's rows. Gives true when none were left. An account goes only once it has no rows,
- * and no write adds any for an account that is gone. Nothing is logged, since no request can reach the tenant's number.
+ * and no write adds any for an account that is gone. No request can reach the tenant's number, so only the end is
+ * logged, with an empty list: the log's head is never pruned, and must not stay the entry that has the tenant's name.
  */
 export const purgeTenantRows = write<{ tenant: number }, true | null>({
   name: "purge_tenant_rows",
@@ -134,6 +135,7 @@ export const purgeTenantRows = write<{ tenant: number }, true | null>({
       ...TENANT_TABLES.map((table) => deleteSome(table, "tenant = w.tenant")),
     ])}
     delete from fanline.tenants where number = w.tenant;
+    ${logChange("'accounts', members")}
     result := 'true';`,
 });
 

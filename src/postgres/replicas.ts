@@ -7,8 +7,8 @@ import type { Logger } from "pino";
 import { causeOf } from "../core/breaker.js";
 import type { Position } from "../core/positions.js";
 import { openPostgres } from "./connect.js";
-import { only, type Reader, type Statement, statement } from "./database.js";
-import { HEAD } from "./log.js";
+import { type Reader, type Statement, statement } from "./database.js";
+import { readHead } from "./log.js";
 
 export interface Replicas {
   /** `epoch` names the history that `position` belongs to. */
@@ -29,7 +29,6 @@ const DEADLINE_MS = 700;
 const REST_WHEN_BEHIND_MS = 50;
 const REST_AFTER_FAILURE_MS = 1000;
 
-const newestEntry = statement<{ head: Position }>(`select ${HEAD} head`);
 const entryAt = statement("select from fanline.log where position = $1");
 
 /**
@@ -52,7 +51,7 @@ function openReplica(url: string, name: string, primary: Reader, logger: Logger)
   let failing = false;
 
   async function check(position: Position, epoch: bigint): Promise<void> {
-    const { head } = await only(database.run(newestEntry, []));
+    const head = await readHead(database);
     if (head < position) {
       restsUntilMs = performance.now() + REST_WHEN_BEHIND_MS;
     } else if (head === position || (await primary.run(entryAt, [head])).length > 0) {

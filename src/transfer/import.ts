@@ -87,7 +87,9 @@ async function importSources(
     const { rows, files, references } = await stage(workspace, sources, options);
     const total = RECORD_KINDS.reduce((sum, kind) => sum + rows[kind], rows.notice);
     const creates = !options.dryRun && total > rows.notice;
-    const tenant = creates ? await storage.commit(createTenant, { name }) : await findTenant(storage.database, name);
+    const tenant = creates
+      ? await storage.commit(createTenant, { tenant: name })
+      : await findTenant(storage.database, name);
     const planning = { tenant: tenant ?? 0, update: options.update ?? false, references, postsMayExist: true };
     const { imported, failed, skips } = await runSteps({ ...storage, options, workspace, planning }, rows);
 

@@ -98,7 +98,7 @@ export function createRecordReader(began: Position, dateOrder: DateOrder | undef
       author,
       key,
       id,
-      id || key ? null : digestOf(post, createdMs, reference),
+      key ? null : id ? post.digest : digestOf(post, createdMs, reference),
       id ? timeMsOf(id) : (createdMs ?? timeMsOf(began) + Math.floor(undatedPosts++ / UNDATED_POSTS_PER_MS)),
       positionOf(post.editedAt, "editedAt"),
       post.deleted ?? false,

@@ -31,7 +31,7 @@ export const accounts: Step = {
           when row_number() over (partition by c.id order by c.erased desc, c.placeholder, c.line) > 1 then 'repeat'
           when a.number is null then null
           when a.erased then 'erased'
-          when c.placeholder then 'exists'
+          when c.placeholder or c.erased and ${!update} then 'exists'
           when a.placeholder then null
           when ${!update} then 'exists'
           when not c.erased and a.name is not distinct from ${NAME} and coalesce(c.kind = a.kind, true)
@@ -81,7 +81,8 @@ export const accounts: Step = {
 
       insert into fanline.accounts (tenant, id, created, name, kind, private, open, data, erased, placeholder)
       select w.tenant, c.id, coalesce(c.created, w.at), case when not c.erased then c.name #>> '{}' end,
-        coalesce(c.kind, 'person'), coalesce(c.private, false), coalesce(c.open, false),
+        case when c.erased or c.kind is null then 'person' else c.kind end, coalesce(c.private, false),
+        not c.erased and coalesce(c.open, false),
         case when c.erased or c.data is null then '{}' else c.data end, c.erased, c.placeholder
       from $chunk where not exists (select from fanline.accounts where tenant = w.tenant and id = c.id offset 0);
       get diagnostics added = row_count;
@@ -102,7 +103,7 @@ export const names: Step = {
       /* sql */ `
       with doubt as (
         select id, bool_or(stated) as stated
-        from (select id, stated from work.doubt union all select id, false from work.account where placeholder and private) d
+        from (select id, stated from work.doubt union all select id, false from work.account where private and (placeholder or erased)) d
         group by id
       )
       select n.id, n.new_follows, doubt.id is not null as doubtful,

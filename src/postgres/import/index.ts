@@ -1,4 +1,5 @@
 import type { Sql } from "../database.js";
+import { FIND_OR_MAKE_TENANT } from "../tenants.js";
 import { write } from "../write.js";
 import { accounts, names } from "./accounts.js";
 import { hides, markers, reactions } from "./marks.js";
@@ -7,12 +8,11 @@ import { blocks, follows, mutes } from "./relations.js";
 
 export const STEPS = { accounts, names, blocks, mutes, follows, posts, reactions, hides, markers };
 
-export const createTenant = write<{ name: string }, number>({
+export const createTenant = write<{ tenant: string }, number>({
   name: "import_tenant",
-  fields: "name text",
-  body: /* sql */ `
-    insert into fanline.tenants (name) select w.name where not exists (select from fanline.tenants where name = w.name);
-    result := (select to_json(number) from fanline.tenants where name = w.name);`,
+  fields: "tenant text",
+  declare: "of_tenant int;",
+  body: `${FIND_OR_MAKE_TENANT} result := to_json(of_tenant);`,
 });
 
 export const IMPORT_WRITES = [createTenant, ...Object.values(STEPS).map((step) => step.write)];

@@ -158,8 +158,14 @@ create unique index live_reposts on fanline.posts (author, repost_of)
 create index posts_by_original on fanline.posts (tenant, repost_of, id)
   where tenant is not null and repost_of is not null and not deleted;
 create index posts_by_parent on fanline.posts (tenant, reply_to, id) where tenant is not null and reply_to is not null;
+create index live_replies on fanline.posts (tenant, reply_to, id)
+  where tenant is not null and reply_to is not null and not deleted;
 create index posts_by_thread on fanline.posts (tenant, thread, id)
   where tenant is not null and thread is not null and not deleted;
+
+-- The planner would keep samples of these, which would outlast an erasure. No query selects by them.
+alter table fanline.posts alter text set statistics 0;
+alter table fanline.accounts alter name set statistics 0;
 
 -- What feeds scan: a row for each source of each live post that is not a reply.
 create table fanline.source_posts (
