@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { startWorker } from "../dist/jobs/worker.js";
 import { BEST_MODE, createDeployment } from "./support/fanline.js";
 import {
   follow,
@@ -118,13 +119,16 @@ describe("signals", () => {
     await expect.poll(async () => idsOf(await walkTop(a))).toEqual([older, newer]);
   });
 
-  test("they are forgotten after 30 days", async () => {
+  test("they are forgotten after 30 days, though no more arrive", async () => {
     const { admin, tenant, a } = await worldOf(api, "a", "b");
     const [id] = await publish(admin, ["b"]);
     await signal(a, "impression", [id]);
-    await expect.poll(() => stored(tenant)).toEqual(["impression"]);
-    stopClock(31 * 86_400_000);
+    stopClock(2 * 86_400_000);
     await signal(a, "click", [id]);
-    await expect.poll(() => stored(tenant)).toEqual(["click"]);
+    await expect.poll(() => stored(tenant)).toEqual(["click", "impression"]);
+    stopClock(29 * 86_400_000);
+    // A new worker takes its first turn at once.
+    await startWorker(engine).stop();
+    expect(await stored(tenant)).toEqual(["click"]);
   });
 });

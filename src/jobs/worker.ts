@@ -8,6 +8,7 @@ import { type Running, repeat } from "../core/repeat.js";
 import type { Engine } from "../engine.js";
 import { sweepImports } from "../postgres/import/workspace.js";
 import { pruneLog, readHead } from "../postgres/log.js";
+import { pruneSignals } from "../postgres/ranking/signals.js";
 import { analyzeOutgrown } from "../postgres/statistics.js";
 import { heartbeat, readBacklog, resign } from "../postgres/workers.js";
 import { BUCKETS, type TimelineStore } from "../timelines/store.js";
@@ -30,6 +31,7 @@ const RECHECK_MS = 1000;
 
 const PRUNE_EVERY_MS = 5000;
 const PRUNE_GROUPS = 5000;
+const PRUNE_SIGNALS = 5000;
 /** A process or a bucket that falls further behind than the log reaches starts afresh. */
 const KEEP_DELIVERED_MS = 60_000;
 const KEEP_UNDELIVERED_MS = 6 * 3_600_000;
@@ -46,6 +48,9 @@ export function startWorker(engine: Engine): Running {
       return HEARTBEAT_MS;
     }),
     repeat("Pruning the log", logger, () => prune(engine)),
+    repeat("Pruning signals", logger, async () =>
+      (await pruneSignals(database, Date.now(), PRUNE_SIGNALS)) === PRUNE_SIGNALS ? 0 : PRUNE_EVERY_MS,
+    ),
     repeat("Clearing up after killed imports", logger, () => sweepImports(database).then(() => SWEEP_EVERY_MS)),
     repeat("Analysing tables that have grown", logger, () => analyzeOutgrown(database).then(() => ANALYZE_EVERY_MS)),
     startJobs(database, [...purgeJobs(engine.commit), reconcileJob(engine)], logger),

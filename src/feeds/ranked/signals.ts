@@ -6,7 +6,7 @@ import { parsePosition, positionAt } from "../../core/positions.js";
 import { repeat } from "../../core/repeat.js";
 import { isBlocked } from "../../core/visibility.js";
 import type { Engine } from "../../engine.js";
-import { insertSignals, pruneSignals, type SignalRow } from "../../postgres/ranking/signals.js";
+import { insertSignals, type SignalRow } from "../../postgres/ranking/signals.js";
 import { findAccount } from "../directory.js";
 import { visiblePosts } from "../posts.js";
 
@@ -25,7 +25,6 @@ const BATCH_ROWS = 2000;
 export function createSignalBuffer(engine: Engine, written: (accounts: number[]) => void): SignalBuffer {
   const waiting = new Map<number, Map<string, SignalRow>>();
   let waitingRows = 0;
-  let writtenSincePruning = 0;
 
   /** Rows stay until they are stored: writing one twice is harmless, and a failure loses nothing. */
   async function write(accounts: number[]): Promise<void> {
@@ -38,7 +37,6 @@ export function createSignalBuffer(engine: Engine, written: (accounts: number[])
       if (own?.size === 0) waiting.delete(row.account);
     }
     written(accounts);
-    writtenSincePruning += rows.length;
   }
 
   async function flush(): Promise<number> {
@@ -52,9 +50,6 @@ export function createSignalBuffer(engine: Engine, written: (accounts: number[])
       rows = 0;
     }
     await write(batch);
-    const due = Math.min(writtenSincePruning, WAITING_ROWS);
-    if (due > 0) await pruneSignals(engine.database, Date.now(), due);
-    writtenSincePruning -= due;
     return FLUSH_MS;
   }
 

@@ -1,7 +1,7 @@
 /** Signals are not part of the truth: they take no lock, write no log and don't wait for the disk. */
 import { type Position, positionAt, SEQUENCE_BITS } from "../../core/positions.js";
 import { DAY_MS } from "../../ranking/facts.js";
-import { type Reader, statement } from "../database.js";
+import { only, type Reader, statement } from "../database.js";
 
 export interface SignalRow {
   account: number;
@@ -12,9 +12,6 @@ export interface SignalRow {
 }
 
 const KEPT_MS = 30 * DAY_MS;
-/** More than one, so that pruning outruns writing. */
-const PRUNED_PER_WRITTEN = 2;
-const LEAST_PRUNED = 500;
 
 /** Rows are locked in the order of their keys, so two processes can't deadlock. */
 const INSERT = statement(/* sql */ `
@@ -38,12 +35,13 @@ const INSERT = statement(/* sql */ `
   )
   select set_config('synchronous_commit', 'off', true)`);
 
-const PRUNE = statement(/* sql */ `
+const PRUNE = statement<{ pruned: number }>(/* sql */ `
   with pruned as (
     delete from fanline.signals where ctid = any (array(
       select ctid from fanline.signals where created < $1 order by created limit $2 for update skip locked))
+    returning 1
   )
-  select set_config('synchronous_commit', 'off', true)`);
+  select count(*)::int as pruned, set_config('synchronous_commit', 'off', true) from pruned`);
 
 /** A signal that is already stored changes nothing. */
 export async function insertSignals(database: Reader, rows: SignalRow[]): Promise<void> {
@@ -51,6 +49,7 @@ export async function insertSignals(database: Reader, rows: SignalRow[]): Promis
   await database.run(INSERT, columns);
 }
 
-export async function pruneSignals(database: Reader, nowMs: number, written: number): Promise<void> {
-  await database.run(PRUNE, [positionAt(nowMs - KEPT_MS), Math.max(LEAST_PRUNED, PRUNED_PER_WRITTEN * written)]);
+/** Deletes up to `limit` signals that have had their time, and gives how many. */
+export async function pruneSignals(database: Reader, nowMs: number, limit: number): Promise<number> {
+  return (await only(database.run(PRUNE, [positionAt(nowMs - KEPT_MS), limit]))).pruned;
 }
