@@ -1,4 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { loadHistory } from "../dist/postgres/ranking/history.js";
+import { historyOf } from "../dist/ranking/history.js";
 import { importRecords } from "../dist/transfer/import.js";
 import { BEST_MODE, createDeployment } from "./support/fanline.js";
 import { follow, inTurn, partsFor, publish, worldOf } from "./support/ranking.js";
@@ -75,6 +77,24 @@ for (const mode of new Set(["embedded", BEST_MODE])) {
       await brief.post(`${SETTINGS}/train`);
       const { stdout } = await deployment.run(["ranking", "train", "--tenant", "brief"]);
       expect(stdout).toMatch(/20 held-out queries:\n {2}latest .*Model 2 is not used: it takes 30 queries/s);
+    });
+
+    test("history takes a bounded number of steps from each account, and from all", async () => {
+      const { admin, tenant } = await worldOf(api, "a", "b", "c");
+      await publish(admin, ["a"]);
+      const number = await engine.caches.tenants.get(tenant);
+      await engine.database.query(
+        `insert into fanline.signals (account, kind, subject, day, created)
+        select number, 'visit', n, 0, fanline.clock_position() from fanline.accounts, generate_series(1, 5100) n
+        where tenant = $1`,
+        [number],
+      );
+      async function visits(maxSteps?) {
+        const { steps } = historyOf(await loadHistory(engine.database, number, new AbortController().signal, maxSteps));
+        return steps.filter(({ kind }) => kind === "visit").length;
+      }
+      expect(await visits()).toBe(15_000);
+      expect(await visits(10_000)).toBe(10_000);
     });
 
     test("an unknown tenant has nothing to measure and nothing to train", async () => {
