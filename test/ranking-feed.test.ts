@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { loadPopular } from "../dist/postgres/ranking/recommendations.js";
+import { importRecords } from "../dist/transfer/import.js";
 import { createDeployment, MODES, withQuery } from "./support/fanline.js";
 import {
   follow,
@@ -89,9 +91,10 @@ for (const { mode, available } of MODES) {
 describe("the ranked feed", () => {
   let deployment;
   let api;
+  let engine;
   beforeAll(async () => {
     deployment = await createDeployment();
-    ({ api } = await deployment.start());
+    ({ api, engine } = await deployment.start());
   });
   afterAll(() => deployment?.stop());
 
@@ -206,6 +209,47 @@ describe("the ranked feed", () => {
     expect((await top(a)).items.filter((item) => "explain" in item || "reason" in item)).toEqual([]);
   });
 
+  test("explains nothing by an engager whom the viewer doesn't follow, or no longer", async () => {
+    const { admin, eve, priv } = await worldOf(api, "eve", "bo", "priv");
+    await admin.put("/v1/accounts/priv", { private: true });
+    await follow(eve, "bo");
+    const [id] = await publish(admin, ["bo"]);
+    await like(priv, id);
+    await eve.post("/v1/signals", { signals: [{ kind: "visit", account: "priv" }] });
+    const company = async () => (await partsFor(eve))[id].company;
+    expect(await company()).toBe(0);
+    await eve.put("/v1/following/priv", { approved: true });
+    expect(await company()).toBeCloseTo(0.1, 9);
+    await priv.delete("/v1/followers/eve");
+    expect(await company()).toBe(0);
+  });
+
+  test("explains nothing by a followed account's reply to a private audience", async () => {
+    const { admin, eve } = await worldOf(api, "eve", "bo", "cy", "club");
+    await admin.put("/v1/accounts/club", { private: true });
+    await follow(eve, "bo", "cy");
+    const [id] = await publish(admin, ["bo"]);
+    await publish(admin, ["cy"], { replyTo: id, to: ["club"] });
+    await eve.post("/v1/signals", { signals: [{ kind: "visit", account: "cy" }] });
+    expect((await partsFor(eve))[id].company).toBe(0);
+  });
+
+  test.each([
+    ["blocks the viewer", "/v1/blocks/eve", undefined],
+    ["goes private", "/v1/accounts/ada", { private: true }],
+  ])("explains nothing by the new words of a liked post whose author %s", async (_, path, body) => {
+    const { admin, eve, ada } = await worldOf(api, "eve", "ada", "bo");
+    await follow(eve, "bo");
+    const [liked] = await publish(admin, ["ada"], { text: "Harbour lanterns" });
+    const [same] = await publish(admin, ["bo"], { text: "Harbour lanterns" });
+    const [guess] = await publish(admin, ["bo"], { text: "Secret merger" });
+    await like(eve, liked);
+    expect((await partsFor(eve))[same].topic).toBeGreaterThan(1);
+    await ada.put(path, body);
+    await ada.patch(`/v1/posts/${liked}`, { text: "Secret merger" });
+    expect((await partsFor(eve))[guess].topic).toBe(0);
+  });
+
   test("takes type filters and `since`", async () => {
     const { admin, a, b } = await worldOf(api, "a", "b", "c");
     await follow(a, "b");
@@ -236,6 +280,18 @@ describe("the ranked feed", () => {
   });
 
   describe("recommendations", () => {
+    async function reactToAll(tenant, account, ids, kinds) {
+      const records = ids.flatMap((id) =>
+        Array.from({ length: kinds }, (_, kind) => ({
+          record: "reaction",
+          account,
+          post: { id },
+          kind: `kind${kind}`,
+        })),
+      );
+      expect((await importRecords(engine, records, { tenant })).failed).toBe(0);
+    }
+
     test("fill a newcomer's feed, with public posts of their own tenant that they haven't refused", async () => {
       const { admin, a, fan } = await worldOf(api, "a", "fan", "b", "closed", "muted", "blocker", "club", "topic");
       expect((await top(a)).items).toEqual([]);
@@ -253,6 +309,44 @@ describe("the ranked feed", () => {
 
       expect(await walkTop(a)).toMatchObject([{ id: shown, reason: "popular" }]);
       expect(await walkTop((await worldOf(api, "a")).a)).toEqual([]);
+    });
+
+    test("reach a full feed whose own posts are the most liked", async () => {
+      const fans = [...Array(8).keys()].map((index) => `fan${index}`);
+      const { admin, a, b, fan } = await worldOf(api, "a", "b", "fan", "x", "topic", ...fans);
+      await follow(a, "b", "topic", ...fans);
+      const [liked, popular] = await publish(admin, ["x", "x"]);
+      await Promise.all([like(b, liked), like(fan, popular)]);
+      await publish(admin, inTurn(["b"], 230));
+      const own = await publish(admin, inTurn(["b", ...fans], 45), { to: ["topic"] });
+      await Promise.all(own.flatMap((id, index) => [like(fan, id), like(admin.as(fans[index % 8]), id)]));
+
+      const reasons = (await walkTop(a)).filter(({ reason }) => reason).map(({ id, reason }) => [id, reason]);
+      expect(Object.fromEntries(reasons)).toEqual({ [liked]: "liked-by-following", [popular]: "popular" });
+    });
+
+    test.each([
+      ["its own reactions", "loud", () => ({})],
+      ["replies", "friend", (id) => ({ replyTo: id })],
+      ["posts to a private account", "friend", () => ({ to: ["club"] })],
+    ])("can't be crowded out by one author, with %s", async (_, reactor, fieldsFor) => {
+      const { admin, tenant, a, fan } = await worldOf(api, "a", "b", "fan", "loud", "friend", "club");
+      await admin.put("/v1/accounts/club", { private: true });
+      const [id] = await publish(admin, ["b"]);
+      await like(fan, id);
+      await reactToAll(tenant, reactor, await publish(admin, inTurn(["loud"], 160), fieldsFor(id)), 2);
+      expect(idsOf(await walkTop(a))).toEqual([id]);
+    });
+
+    test("take a few posts of each author first, and count an account's many kinds as one", async () => {
+      const { admin, tenant, a, fan, friend } = await worldOf(api, "a", "b", "fan", "loud", "friend");
+      const [byOne] = await publish(admin, ["b"]);
+      const [byTwo] = await publish(admin, ["b"]);
+      await Promise.all([like(fan, byOne), like(fan, byTwo), like(friend, byTwo)]);
+      await reactToAll(tenant, "friend", await publish(admin, inTurn(["loud"], 160)), 3);
+      expect(idsOf(await walkTop(a))).toEqual(expect.arrayContaining([byOne, byTwo]));
+      const number = await engine.caches.tenants.get(tenant);
+      expect(`${(await loadPopular(engine.database, number, Date.now())).offers[0].id}`).toBe(byTwo);
     });
 
     test("take a bounded share, name their reason, and can be turned off, even during a walk", async () => {

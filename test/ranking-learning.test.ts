@@ -125,7 +125,8 @@ test("past its budget of candidates, a replay samples the whole span of events",
   const history = dayLateHistory();
   const sampled = [...replay(history, eventsOf(history), 2500)];
   expect(sampled.flatMap(({ candidates }) => candidates).length / 2500).toBeCloseTo(1.1, 1);
-  expect(sampled.at(-1).atMs).toBeGreaterThan(START + 600 * HOUR);
+  // Only after the last post is the newest candidate over an hour old.
+  expect(sampled.at(-1).candidates[0].ageMs).toBeGreaterThan(HOUR);
 });
 
 test("an empty history gives no queries and an empty model", () => {

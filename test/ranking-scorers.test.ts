@@ -92,6 +92,7 @@ describe("a library user's scorer", () => {
     for (const kind of "abcdefghij") await d.put(`/v1/posts/${ids[0]}/reactions/${kind}`);
     await Promise.all([
       c.post("/v1/posts", { text: "Yes", replyTo: ids[0] }),
+      c.post("/v1/posts", { text: "Aside", replyTo: ids[2], to: ["d"] }),
       d.post("/v1/posts", { repostOf: ids[1] }),
     ]);
     await Promise.all([signal(b, "impression", ids), signal(d, "impression", ids), signal(d, "click", [ids[2]])]);

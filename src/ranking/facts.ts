@@ -13,6 +13,8 @@ export const RECENT_ACTIONS = 200;
 /** How much of a text is read. */
 export const READ_CHARACTERS = 400;
 export const WORD_BUCKETS = 4096;
+/** Stands for the account of a reply or repost that has a `to`. */
+export const NOBODY = 0;
 
 const NONE: readonly number[] = [];
 const KEPT_WORDS = 10;

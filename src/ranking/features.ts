@@ -50,7 +50,7 @@ export function featuresOf(posts: ScoredFacts[], taste: Taste, nowMs: number): V
       const atMs = recent[at] as number;
       momentum += decay(nowMs - atMs, MOMENTUM_HALF_LIFE_MS);
       if (atMs > lastActiveMs) sinceLastActive++;
-      if (taste.affinity.has(recent[at + 1] as number)) familiar++;
+      if (taste.company.has(recent[at + 1] as number)) familiar++;
     }
 
     let topic = 0;

@@ -26,9 +26,9 @@ export function historyOf(pages: HistoryPages): History {
   const steps: Step[] = [];
   const indexes = new Map<string | null, number>();
 
-  function addStep(kind: Step["kind"], atMs: number, account: number, id: string | null): void {
+  function addStep(kind: Step["kind"], atMs: number, account: number, id: string | null, addressed = false): void {
     const subject = kind === "follow" || kind === "visit" ? Number(id) : indexes.get(id);
-    if (subject !== undefined) steps.push({ kind, atMs, account, subject });
+    if (subject !== undefined) steps.push({ kind, atMs, account, subject, addressed });
   }
 
   const rows = pages.posts
@@ -44,8 +44,8 @@ export function historyOf(pages: HistoryPages): History {
       posts.push({ content, sources: replyTo === null ? [content.author, ...targets] : [] });
     }
     addStep("post", createdMs, content.author, id);
-    addStep("reply", createdMs, content.author, replyTo);
-    addStep("repost", createdMs, content.author, repostOf);
+    addStep("reply", createdMs, content.author, replyTo, targets.length > 0);
+    addStep("repost", createdMs, content.author, repostOf, targets.length > 0);
   }
   for (const page of pages.steps) for (const row of JSON.parse(page) as StepRow[]) addStep(...row);
 

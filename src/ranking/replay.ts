@@ -10,6 +10,7 @@ import {
   type Content,
   HOUR_MS,
   isEngagement,
+  NOBODY,
   RECENT_ACTIONS,
   RECENT_ENGAGEMENTS,
   type ScoredFacts,
@@ -30,6 +31,8 @@ export interface Step {
   account: number;
   /** An account for a follow or a visit; otherwise an index into the history's posts. */
   subject: number;
+  /** A reply or repost that has a `to`. */
+  addressed?: boolean;
 }
 
 export interface History {
@@ -40,7 +43,6 @@ export interface History {
 }
 
 export interface Query {
-  atMs: number;
   /** Newest first. */
   candidates: { vector: Vector; ageMs: number; engagedAccounts: number }[];
   /** The index of the candidate that the viewer engaged with. */
@@ -79,20 +81,21 @@ export function* replay({ posts, steps }: History, events: Step[], maxCandidates
   /** The posts of each source that has any in the window, oldest first. */
   const published = new Map<number, PostState[]>();
 
-  function play({ kind, atMs, account, subject }: Step): void {
+  function play(step: Step): void {
+    const { kind, atMs, account, subject } = step;
     if (kind === "follow") follows.set(account, (follows.get(account) ?? new Set()).add(subject));
     else if (kind === "visit") append(actions, account, { kind, atMs, target: subject, post: undefined });
     else if (kind === "impression") (states[subject] as PostState).impressions++;
-    else act(account, kind, states[subject] as PostState, atMs);
+    else act(step, kind, states[subject] as PostState);
   }
 
-  function act(account: number, kind: ActionKind, post: PostState, atMs: number): void {
+  function act({ account, atMs, addressed }: Step, kind: ActionKind, post: PostState): void {
     append(actions, account, { kind, atMs, target: post.author, post });
     if (kind === "click") post.clicks++;
     if (kind === "post") for (const source of (posts[post.index] as PastPost).sources) append(published, source, post);
     if (isEngagement(kind)) {
       post.engagements++;
-      post.recent = [atMs, account, ...post.recent].slice(0, 2 * RECENT_ENGAGEMENTS);
+      post.recent = [atMs, addressed ? NOBODY : account, ...post.recent].slice(0, 2 * RECENT_ENGAGEMENTS);
       if (account !== post.author) post.engaged = (post.engaged ?? new Set()).add(account);
     }
   }
@@ -124,12 +127,13 @@ export function* replay({ posts, steps }: History, events: Step[], maxCandidates
     if (chosen < 0) continue;
     spent += found.length;
 
-    const taste = tasteOf(account, (actions.get(account) ?? []).slice(-RECENT_ACTIONS).reverse());
+    const newest = (actions.get(account) ?? []).slice(-RECENT_ACTIONS).reverse();
+    const taste = tasteOf(account, newest, (other) => followed.has(other));
     const candidates = featuresOf(found, taste, atMs).map((vector, place) => {
       const { createdMs, engaged } = found[place] as PostState;
       return { vector, ageMs: atMs - createdMs, engagedAccounts: engaged?.size ?? 0 };
     });
-    yield { atMs, candidates, chosen };
+    yield { candidates, chosen };
   }
 }
 

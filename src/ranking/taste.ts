@@ -7,6 +7,8 @@ export interface Taste {
   actionTimesMs: number[];
   affinity: Map<number, number>;
   hides: Map<number, number>;
+  /** Those of `affinity` that the viewer follows. Scores can be read, and who else engaged may be a secret. */
+  company: Set<number>;
   /** Of the posts that the viewer chose, the share of each type, and the share with media. */
   typeShares: Map<string, number>;
   unknownTypeShare: number;
@@ -40,7 +42,7 @@ export function decay(elapsedMs: number, halfLifeMs: number): number {
 }
 
 /** `actions` are newest first. */
-export function tasteOf(viewer: number, actions: Action[]): Taste {
+export function tasteOf(viewer: number, actions: Action[], follows: (account: number) => boolean): Taste {
   const lastMs = actions[0]?.atMs ?? 0;
   const affinity = new Map<number, number>();
   const hides = new Map<number, number>();
@@ -69,6 +71,7 @@ export function tasteOf(viewer: number, actions: Action[]): Taste {
     actionTimesMs: actions.map(({ atMs }) => atMs),
     affinity,
     hides,
+    company: new Set([...affinity.keys()].filter(follows)),
     typeShares: new Map([...types].map(([type, count]) => [type, (count + PRIOR_CHOICES / 2) / choices])),
     unknownTypeShare: PRIOR_CHOICES / 2 / choices,
     mediaShare: withMedia / choices,

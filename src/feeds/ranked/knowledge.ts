@@ -8,29 +8,21 @@
 import type { LogListener } from "../../cache/log-follower.js";
 import { ReadThrough } from "../../cache/read-through.js";
 import { HeapStore, NumberedStore } from "../../cache/store.js";
-import type { Post } from "../../contract/schemas.js";
 import type { Actor } from "../../core/caller.js";
 import type { Change } from "../../core/changes.js";
 import { holds, type PostFacts } from "../../core/facts.js";
 import { FairQueue } from "../../core/fair-queue.js";
-import { parse } from "../../core/json-bytes.js";
-import { type Position, timeMsOf } from "../../core/positions.js";
+import type { Position } from "../../core/positions.js";
 import { countsIn } from "../../core/present.js";
 import type { Engine } from "../../engine.js";
 import type { Reader } from "../../postgres/database.js";
-import { loadActions, loadActivity, loadImpressions } from "../../postgres/ranking/facts.js";
-import { loadLiked, loadPopular } from "../../postgres/ranking/recommendations.js";
+import { loadActions, loadActivity, loadViewer } from "../../postgres/ranking/facts.js";
+import { loadLiked, loadPopular, type Offer, type Popular } from "../../postgres/ranking/recommendations.js";
 import { loadTunings, type StoredTuning } from "../../postgres/ranking/tuning.js";
-import {
-  type Activity,
-  type Content,
-  contentOf,
-  type ScoredFacts,
-  scoredFacts,
-  WORD_BUCKETS,
-} from "../../ranking/facts.js";
+import { type Activity, type ScoredFacts, scoredFacts, WORD_BUCKETS } from "../../ranking/facts.js";
 import { DEFAULT_WEIGHTS, learnedScorer, type Scorer, type Weights } from "../../ranking/scorers.js";
 import { type Taste, tasteOf } from "../../ranking/taste.js";
+import { readContent, visibleActions } from "./content.js";
 
 export interface Tuning extends StoredTuning {
   weights: Weights;
@@ -45,14 +37,16 @@ interface Dated {
 export interface ViewerKnowledge extends Dated {
   taste: Taste;
   seen: ReadonlySet<Position>;
-  /** What the accounts that the viewer follows have reacted to. */
+  /** What the accounts that the viewer follows have reacted to, outside the home feed. */
   liked: Position[];
+  sources: readonly number[];
 }
 
 /** All that one read knows before it has candidates. */
 export interface Outlook {
   tuning: Tuning;
   viewer: ViewerKnowledge;
+  /** Those from outside the home feed. */
   popular: Position[];
   /** Undefined for a post whose facts are due to be loaded. */
   cached(post: PostFacts): ScoredFacts | undefined;
@@ -67,6 +61,9 @@ const POST_COST_MS = 1;
 const REFRESH_BURST_MS = 5000;
 const VIEWER_LIFE_MS = 300_000;
 const POPULAR_LIFE_MS = 30_000;
+/** Popular posts that were picked from more than this many cost too much to refresh before their life is over. */
+const CHEAP_SCAN = 300;
+const LIKED_POSTS = 30;
 const SAMPLED_FOLLOWEES = 100;
 /** A crowd of cold viewers must leave connections for the log and the writes. Those it sheds read chronologically. */
 const VIEWER_LOADS = { running: 2, waiting: 500, waitingPerOwner: 16 };
@@ -75,7 +72,7 @@ export class Knowledge implements LogListener {
   readonly tunings: ReadThrough<number, Tuning>;
   readonly #engine: Engine;
   readonly #viewers: ReadThrough<number, ViewerKnowledge>;
-  readonly #popular: ReadThrough<number, Dated & { posts: Position[] }>;
+  readonly #popular: ReadThrough<number, Dated & Popular>;
   /** By the post's revision, so an edit or a new count drops what was known of it. */
   readonly #posts: NumberedStore<ScoredFacts & Dated>;
   #changedAtMs = 0;
@@ -112,12 +109,13 @@ export class Knowledge implements LogListener {
     this.#viewers = oneByOne(
       0.05,
       (viewer) => viewerLoads.run(viewer, `${++loads}`, () => this.#loadViewer(viewer)),
-      ({ taste, seen }) => 2500 + 2 * WORD_BUCKETS + 60 * (seen.size + taste.affinity.size),
+      ({ taste, seen, sources }) =>
+        2500 + 2 * WORD_BUCKETS + 60 * (seen.size + taste.affinity.size + taste.company.size) + 8 * sources.length,
     );
     this.#popular = oneByOne(
       0.005,
-      async (tenant) => ({ loadedAtMs: performance.now(), posts: await loadPopular(this.#reader, tenant, Date.now()) }),
-      ({ posts }) => 100 + 32 * posts.length,
+      async (tenant) => ({ loadedAtMs: performance.now(), ...(await loadPopular(this.#reader, tenant, Date.now())) }),
+      ({ offers }) => 100 + 130 * offers.length,
     );
   }
 
@@ -144,14 +142,12 @@ export class Knowledge implements LogListener {
     const tuning = (await this.tunings.get(tenant.number)) as Tuning;
     const [viewer, popular] = await Promise.all([
       loadedSince(this.#viewers, account.number, Math.max(fromMs, nowMs - VIEWER_LIFE_MS)),
-      tuning.recommendations
-        ? loadedSince(this.#popular, tenant.number, Math.max(fromMs, nowMs - POPULAR_LIFE_MS))
-        : undefined,
+      tuning.recommendations ? this.#popularOf(tenant.number, fromMs, nowMs) : undefined,
     ]);
     return {
       tuning,
       viewer,
-      popular: popular?.posts ?? [],
+      popular: fromOutside(viewer.sources, popular?.offers ?? []),
       cached: (post) => {
         const facts = this.#posts.get(post.revision);
         return facts && (fromMs === 0 || facts.loadedAtMs >= fromMs) ? facts : undefined;
@@ -167,6 +163,11 @@ export class Knowledge implements LogListener {
     return this.#engine.readerAt(this.#engine.log.position);
   }
 
+  #popularOf(tenant: number, fromMs: number, nowMs: number): Promise<Popular> {
+    const cheap = (this.#popular.cached(tenant)?.scanned ?? 0) <= CHEAP_SCAN;
+    return loadedSince(this.#popular, tenant, Math.max(cheap ? fromMs : 0, nowMs - POPULAR_LIFE_MS));
+  }
+
   #mayRefresh(nowMs: number): boolean {
     if (this.#refreshesPaidUntilMs > nowMs + REFRESH_BURST_MS) return false;
     this.#refreshesPaidUntilMs = Math.max(this.#refreshesPaidUntilMs, nowMs) + REFRESH_COST_MS;
@@ -179,13 +180,20 @@ export class Knowledge implements LogListener {
     const loadedAtMs = performance.now();
     const { sources = [], muted = [] } = (await caches.relations.get(viewer)) ?? {};
     const followees = sources.filter((source) => source !== viewer && !holds(muted, source));
-    const [actions, impressions, liked] = await Promise.all([
+    const [rows, { tenant, impressions }, liked] = await Promise.all([
       loadActions(database, viewer),
-      loadImpressions(database, viewer),
+      loadViewer(database, viewer),
       loadLiked(this.#reader, sample(followees, SAMPLED_FOLLOWEES)),
     ]);
-    const met = actions.filter(({ kind }) => kind !== "post" && kind !== "visit").map(({ subject }) => subject);
-    return { loadedAtMs, taste: tasteOf(viewer, actions), seen: new Set([...impressions, ...met]), liked };
+    const actions = await visibleActions(this.#engine, { tenant, account: await caches.accounts.get(viewer) }, rows);
+    const met = rows.filter(({ kind }) => kind !== "post" && kind !== "visit").map(({ subject }) => subject);
+    return {
+      loadedAtMs,
+      taste: tasteOf(viewer, actions, (account) => holds(sources, account)),
+      seen: new Set([...impressions, ...met]),
+      liked: fromOutside(sources, liked).slice(0, LIKED_POSTS),
+      sources,
+    };
   }
 
   async #loadPosts(tenant: number, posts: PostFacts[]): Promise<ScoredFacts[]> {
@@ -218,9 +226,9 @@ async function loadedSince<Value extends Dated>(
   return (await cache.get(key)) as Value;
 }
 
-function readContent({ id, author, hasMedia, json }: PostFacts): Content {
-  const { type, text } = parse<Post>(`${json}null}`);
-  return contentOf(timeMsOf(id), author, type, hasMedia, text);
+/** Only a few offers are looked at, so none of those places may go to a post that the viewer is sent anyway. */
+function fromOutside(followed: readonly number[], offers: Offer[]): Position[] {
+  return offers.filter(({ sources }) => !sources.some((source) => holds(followed, source))).map(({ id }) => id);
 }
 
 /** Evenly spaced from a random start, so that over time every item has its turn. */
