@@ -55,6 +55,11 @@ export const BLANK_POST: JsonBytes = finishPost(
   {},
 );
 
+/** It reads no further than the key, since `data` may be slow to parse. */
+export function textIn(post: JsonBytes): string {
+  return parse<Pick<Post, "text">>(`${post.slice(0, post.indexOf(',"key":'))}}`).text;
+}
+
 export function countsIn(post: JsonBytes): Counts {
   const { replies, reposts, reactions } = parse<Post["counts"]>(post.slice(...placeOfCounts(post)));
   return { [REPLIES]: replies, [REPOSTS]: reposts, ...reactions };

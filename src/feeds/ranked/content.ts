@@ -1,9 +1,8 @@
 /** What ranking reads in posts. Scores can be read, so it reads only what the viewer may see. */
-import type { Post } from "../../contract/schemas.js";
 import type { Caller } from "../../core/caller.js";
 import type { PostFacts } from "../../core/facts.js";
-import { parse } from "../../core/json-bytes.js";
 import { timeMsOf } from "../../core/positions.js";
+import { textIn } from "../../core/present.js";
 import { maySee } from "../../core/visibility.js";
 import type { Engine } from "../../engine.js";
 import type { ActionRow } from "../../postgres/ranking/facts.js";
@@ -28,7 +27,5 @@ export async function visibleActions(
 }
 
 export function readContent({ id, author, type, hasMedia, json }: PostFacts): Content {
-  // The text comes before the key, and `data`, which may be slow to parse, after it.
-  const { text } = parse<Pick<Post, "text">>(`${json.slice(0, json.indexOf(',"key":'))}}`);
-  return contentOf(timeMsOf(id), author, type, hasMedia, text);
+  return contentOf(timeMsOf(id), author, type, hasMedia, textIn(json));
 }
