@@ -22,7 +22,7 @@ test("every route has a method, and every method a route", async () => {
   const { as: _, tenant: __, ...client } = createClient({ url: "http://127.0.0.1", serverKey: "key", fetch });
 
   for (const method of methodsOf(client)) {
-    for (const args of [["id", "id"], [{ author: "id", key: "id", onNew() {} }], [[]]]) {
+    for (const args of [["id", "id"], [{ author: "id", key: "id", since: "0", onNew() {} }], [[]]]) {
       // Arguments of the wrong shape for this method are refused before any request.
       const result = await (async () => method(...args))().catch(() => {});
       if (typeof result === "function") result();

@@ -1,10 +1,9 @@
 import { getEventListeners } from "node:events";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createClient, FanlineError } from "fanline/client";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createDeployment, SERVER_KEY } from "./support/fanline.js";
-
-const BAD_TOKEN = "not.a.token";
 
 let deployment, fanline, server, tenant;
 let tenants = 0;
@@ -27,6 +26,7 @@ afterEach(() => {
 });
 
 const tokenOf = (account) => fanline.token({ account, tenant });
+const forged = () => `${tokenOf("ada")}x`;
 const user = (account, options = {}) => createClient({ url: fanline.url, token: tokenOf(account), ...options });
 const write = (text, more = {}) => server.as("bo").posts.create({ text, ...more });
 const texts = ({ items }) => items.map(({ text }) => text);
@@ -103,6 +103,19 @@ describe("calls", () => {
     expect(() => createClient({ url: fanline.url, serverKey: SERVER_KEY })).toThrow(/user token/);
     expect(() => createClient({ url: fanline.url, serverKey: undefined })).toThrow(/token or a serverKey/);
   });
+
+  test.each([SERVER_KEY, `a.${SERVER_KEY}.b`])("the key %s is refused as a token, and not quoted", (token) => {
+    expect(() => user("ada", { token })).toThrow(/^The token is not a user token\. [\w .]+$/);
+  });
+
+  test("of a list of server keys, the first is used", async () => {
+    const { admin } = createClient({ url: fanline.url, serverKey: `${SERVER_KEY} , old-${SERVER_KEY}` });
+    expect(await admin.status()).toHaveProperty("queue");
+  });
+
+  test("a url without a scheme is refused", () => {
+    expect(() => user("ada", { url: fanline.url.replace("http://", "") })).toThrow(/starts with http/);
+  });
 });
 
 describe("failures", () => {
@@ -118,8 +131,11 @@ describe("failures", () => {
   });
 
   test.each([200, 500])("someone else's page, with status %i, is an unexpected response", async (status) => {
-    const client = user("ada", { fetch: async () => new Response("<html>", { status }) });
-    await expect(client.feed.get()).rejects.toMatchObject({ code: "unexpected_response", status });
+    const fetch = async () => new Response("<html>", { status, headers: { "content-type": "text/html" } });
+    const { feed, admin } = createClient({ url: fanline.url, serverKey: SERVER_KEY, fetch });
+    for (const call of [feed.get, admin.metrics, admin.export]) {
+      await expect(call()).rejects.toMatchObject({ code: "unexpected_response", status });
+    }
   });
 
   test("a post whose answer is lost is retried, and published once", async () => {
@@ -151,6 +167,17 @@ describe("failures", () => {
   test("a request that hangs times out", async () => {
     const client = user("ada", { fetch: hang, timeoutMs: 20, retries: 0 });
     await expect(client.feed.get()).rejects.toMatchObject({ code: "network_error", status: 0 });
+    await expect(client.feed.get()).rejects.toThrow("did not answer in time");
+  });
+
+  test("a connection that fails is named as the fault", async () => {
+    const fetch = () => Promise.reject(new TypeError("fetch failed", { cause: { code: "ECONNREFUSED" } }));
+    await expect(user("ada", { fetch, retries: 0 }).feed.get()).rejects.toThrow("failed (ECONNREFUSED)");
+  });
+
+  test.each([0, Infinity])("a timeout of %d is no limit", async (timeoutMs) => {
+    const slow = (...request) => sleep(20).then(() => fetch(...request));
+    expect((await user("ada", { fetch: slow, timeoutMs, retries: 0 }).feed.get()).items).toEqual([]);
   });
 
   test("an abort ends the wait for a retry, with its own reason, and leaves no listener", async () => {
@@ -167,7 +194,7 @@ describe("failures", () => {
   });
 
   test("requests that meet a bad token share one new token", async () => {
-    const token = vi.fn(async () => tokenOf("ada")).mockResolvedValueOnce(BAD_TOKEN);
+    const token = vi.fn(async () => tokenOf("ada")).mockResolvedValueOnce(forged());
     const client = user("ada", { token });
     const accounts = await Promise.all(["ada", "bo", "ada"].map((id) => client.accounts.get(id)));
 
@@ -175,9 +202,23 @@ describe("failures", () => {
     expect(token).toHaveBeenCalledTimes(2);
   });
 
+  test.each([
+    ["account", () => [tokenOf("ada"), tokenOf("bo")]],
+    ["tenant", () => [fanline.token({ account: "bo" }), tokenOf("bo")]],
+    ["viewer than a guest", () => [tokenOf(undefined), tokenOf("bo")]],
+  ])("a new token for another %s is refused, and no write is sent with it", async (_, tokens) => {
+    const [first, next] = tokens();
+    const token = vi.fn(() => next).mockReturnValueOnce(`${first}x`);
+    await expect(user("ada", { token, retries: 0 }).posts.create({ text: "Not bo's" })).rejects.toMatchObject({
+      code: "token_error",
+      message: expect.stringContaining("another account or tenant"),
+    });
+    expect(texts(await server.accounts.posts("bo"))).toEqual([]);
+  });
+
   test("a token that failed to load is asked for again, and one that stays bad is an error", async () => {
     const cause = new Error("Signed out");
-    const token = vi.fn(async () => BAD_TOKEN).mockRejectedValueOnce(cause);
+    const token = vi.fn(async () => forged()).mockRejectedValueOnce(cause);
     const client = user("ada", { token, retries: 0 });
 
     await expect(client.feed.get()).rejects.toMatchObject({ code: "token_error", cause });
@@ -268,6 +309,21 @@ describe("a subscription", () => {
     await expect.poll(() => seen.news).toBe(1);
   });
 
+  test.each([
+    ["its first stream", /\/events/],
+    ["every request", /./],
+  ])("misses nothing that was posted while %s failed at its start", async (_, broken) => {
+    let posted;
+    const failing = async (url, init) => {
+      if (posted || !broken.test(url)) return fetch(url, init);
+      posted = await write("Meanwhile");
+      throw new TypeError("fetch failed");
+    };
+    const { seen, reaches } = watch(user("ada", { fetch: failing }));
+    await reaches("live");
+    await expect.poll(() => seen.news).toBe(1);
+  });
+
   test("polls while streams are refused, and streams again when it can", async () => {
     let refusing = true;
     const proxy = async (url, init) =>
@@ -314,7 +370,7 @@ describe("a subscription", () => {
   });
 
   test("ends with an error when it is refused for good", async () => {
-    const { seen, reaches } = watch(user("ada", { token: BAD_TOKEN }));
+    const { seen, reaches } = watch(user("ada", { token: forged() }));
     await reaches("closed");
     expect(seen.errors).toEqual(["unauthorized"]);
   });

@@ -60,6 +60,11 @@ async function readImport(response: Response): Promise<Answer<"importRecords">> 
   throw new Error("The answer ended before the import did.");
 }
 
+async function readMetrics(response: Response): Promise<string> {
+  expectType(response, "text/plain");
+  return response.text();
+}
+
 export function adminMethods(transport: Transport): AdminMethods {
   const { send, open } = transport;
   return {
@@ -71,15 +76,18 @@ export function adminMethods(transport: Transport): AdminMethods {
     eraseTenant: (id, options) => send("DELETE /v1/admin/tenants/:id", { ...options, params: [id] }),
     jobs: (options) => send("GET /v1/admin/jobs", options),
     retryJobs: (body, options) => send("POST /v1/admin/jobs/retry", { ...options, body }),
-    metrics: (options) => send("GET /metrics", { retries: 0, ...options, read: (response) => response.text() }),
+    metrics: (options) => send("GET /metrics", { retries: 0, ...options, read: readMetrics }),
     check: (body, options) => send("POST /v1/admin/check", { ...options, body }),
     plan: (body, options) => send("POST /v1/admin/plan", { ...SLOW, ...options, body }),
     inspectFeed: (id, query, options) => send("GET /v1/admin/feeds/:id", { ...options, params: [id], query }),
     inspectPost: (id, post, options) => send("GET /v1/admin/feeds/:id/posts/:post", { ...options, params: [id, post] }),
     import: (file, query, options) =>
       send("POST /v1/admin/import", { ...SLOW, ...options, query: { ...query, events: true }, file, read: readImport }),
-    export: async (query, options) =>
-      (await open("GET /v1/admin/export", { ...options, query })).body as ReadableStream<Uint8Array>,
+    async export(query, options) {
+      const response = await open("GET /v1/admin/export", { ...options, query });
+      expectType(response, "ndjson");
+      return response.body as ReadableStream<Uint8Array>;
+    },
     ranking: {
       get: (options) => send("GET /v1/admin/ranking", options),
       set: (body, options) => send("PUT /v1/admin/ranking", { ...options, body }),

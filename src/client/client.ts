@@ -7,7 +7,7 @@ import {
   followMethods,
 } from "./accounts.js";
 import { type AdminMethods, adminMethods } from "./admin.js";
-import { credentialsOf, subjectOf, type TokenSource } from "./credentials.js";
+import { fixedCredentials, type TokenSource, tokenCredentials, viewerOf } from "./credentials.js";
 import { type FeedMethods, feedMethods } from "./feed.js";
 import { type PostMethods, postMethods, type ReactionMethods, reactionMethods } from "./posts.js";
 import { createTransport, type Transport, type TransportOptions } from "./transport.js";
@@ -18,6 +18,7 @@ export interface UserClientOptions extends TransportOptions {
 }
 
 export interface ServerClientOptions extends TransportOptions {
+  /** Of a comma list, as the server takes while keys rotate, the first is used. */
   serverKey: string;
   /** For an operator's own tool, into which the operator types the key. Never for a page that users load. */
   allowBrowser?: boolean;
@@ -50,20 +51,25 @@ export interface ServerClient<P = Data, A = Data> extends Client<P, A> {
   admin: AdminMethods;
 }
 
+/** In a page, a path or nothing at all means the page's own origin. */
+const URL_START = /^(https?:\/\/|\/|$)/i;
+
 export function createClient<P = Data, A = Data>(options: ServerClientOptions): ServerClient<P, A>;
 export function createClient<P = Data, A = Data>(options: UserClientOptions): Client<P, A>;
 export function createClient<P, A>(options: Partial<ServerClientOptions & UserClientOptions>): Client<P, A> {
   const { url, token, serverKey, allowBrowser } = options;
-  if (typeof url !== "string") throw new TypeError("createClient needs a url.");
+  if (typeof url !== "string" || !URL_START.test(url)) {
+    throw new TypeError("createClient needs a url that starts with http://, https:// or, in a page, /.");
+  }
   if (token && !serverKey) {
-    const transport = createTransport({ ...options, url }, credentialsOf(token), {});
-    return userClient(transport, () => transport.bearer().then(subjectOf));
+    const transport = createTransport({ ...options, url }, tokenCredentials(token), {});
+    return userClient(transport, async () => viewerOf(await transport.bearer())?.account ?? null);
   }
   if (token || !serverKey) throw new TypeError("createClient needs either a token or a serverKey.");
   if (!allowBrowser && ("document" in globalThis || "WorkerLocation" in globalThis)) {
     throw new TypeError("A server key in a browser lets anyone act as anyone. Give the page a user token instead.");
   }
-  return serverClient({ ...options, url, serverKey }, {});
+  return serverClient({ ...options, url, serverKey: serverKey.replace(/,.*/s, "").trim() }, {});
 }
 
 function userClient<P, A>(transport: Transport, viewerId: () => Promise<string | null>): Client<P, A> {
@@ -86,7 +92,7 @@ function serverClient<P, A>(
 ): ServerClient<P, A> {
   // A missing id is sent as an empty header, which the server refuses. Leaving it out would widen the client's reach.
   const headers = Object.entries(acting).map(([name, id]) => [`fanline-${name}`, encodeURIComponent(id ?? "")]);
-  const transport = createTransport(options, credentialsOf(options.serverKey), Object.fromEntries(headers));
+  const transport = createTransport(options, fixedCredentials(options.serverKey), Object.fromEntries(headers));
   return {
     ...userClient<P, A>(transport, async () => acting.account ?? null),
     as: (account) => serverClient(options, { ...acting, account }),

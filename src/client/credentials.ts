@@ -10,18 +10,52 @@ export interface Credentials {
   renew(refused: string): boolean;
 }
 
-const JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
+interface Viewer {
+  account: string | null;
+  tenant: string;
+}
+
+const JWT = /^[\w-]+\.([\w-]+)\.[\w-]+$/;
+
+/** Whom a user token names; a guest's has no account. Undefined for anything else, such as a server key. */
+export function viewerOf(token: string): Viewer | undefined {
+  const base64 = (JWT.exec(token)?.[1] ?? "").replaceAll("-", "+").replaceAll("_", "/");
+  try {
+    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+    const { sub = null, tenant = "default" } = JSON.parse(new TextDecoder().decode(bytes));
+    return { account: sub, tenant };
+  } catch {
+    return undefined;
+  }
+}
+
+export function fixedCredentials(bearer: string): Credentials {
+  return { bearer: async () => bearer, renew: () => false };
+}
+
+/** No error quotes what it refuses, since that may be a secret. */
+export function tokenCredentials(source: TokenSource): Credentials {
+  if (typeof source === "function") return renewingCredentials(source);
+  const token = String(source).trim();
+  if (!viewerOf(token)) throw new TypeError("The token is not a user token. Make one with tokens.create on a backend.");
+  return fixedCredentials(token);
+}
 
 /** Requests that run together share one call for a token. A call that fails, or is given up on, is not shared again. */
-export function credentialsOf(source: TokenSource): Credentials {
-  if (typeof source === "string") return { bearer: async () => source, renew: () => false };
+function renewingCredentials(source: () => string | Promise<string>): Credentials {
   let token: string | undefined;
   let loading: Promise<string> | undefined;
+  let first: Viewer | undefined;
 
   const load = async (): Promise<string> => {
     const given = String(await source()).trim();
-    // What it gave is not quoted, since it may hold a secret.
-    if (!JWT.test(given)) throw new Error("It gave something that is not a token.");
+    const viewer = viewerOf(given);
+    if (!viewer) throw new Error("It gave something that is not a token.");
+    first ??= viewer;
+    // Otherwise a write that met a 401 would be sent again as whoever has signed in since.
+    if (viewer.account !== first.account || viewer.tenant !== first.tenant) {
+      throw new Error("It gave a token for another account or tenant, which needs a client of its own.");
+    }
     return given;
   };
 
@@ -47,11 +81,4 @@ export function credentialsOf(source: TokenSource): Credentials {
       return true;
     },
   };
-}
-
-/** The account that a user token names, or null for a guest's. */
-export function subjectOf(token: string): string | null {
-  const base64 = (token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/");
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  return JSON.parse(new TextDecoder().decode(bytes)).sub ?? null;
 }

@@ -15,11 +15,13 @@ const SILENCE_MS = 65_000;
 const DEFAULT_POLL_MS = 15_000;
 /** Even after a stream that worked, wait about a second: a restarting server loses all its streams at once. */
 const BACKOFF_HEAD_START = 2;
+/** The position before every post. */
+const BEGINNING = "0";
 
 export type SubscriptionStatus = "connecting" | "live" | "polling" | "offline" | "closed";
 
 export interface SubscribeOptions {
-  /** The `head` of the page on show. Without it, only posts from now on are new. */
+  /** The `head` of the page on show. Without it, posts from now on are new; or all, if Fanline can't be asked now. */
   since?: string;
   /** The home feed has at least one new post. Read it with `feed.get({since})`, or count with `feed.countNew`. */
   onNew(): void;
@@ -86,11 +88,15 @@ export function subscribe({ open, send }: Transport, options: SubscribeOptions):
     return worked;
   }
 
+  function readNewest(): Promise<FeedPage> {
+    return send("GET /v1/feed", { query: { since, limit: 1 }, signal, retries: 0 });
+  }
+
   /** Resolves with how long the server asked to be left alone. */
   async function poll(): Promise<number> {
     try {
-      const page = await send<FeedPage>("GET /v1/feed", { query: { since, limit: 1 }, signal, retries: 0 });
-      if (since && (page.items.length > 0 || page.nextCursor)) announce();
+      const page = await readNewest();
+      if (page.items.length > 0 || page.nextCursor) announce();
       since = page.head;
       report("polling");
     } catch (error) {
@@ -104,6 +110,11 @@ export function subscribe({ open, send }: Transport, options: SubscribeOptions):
   }
 
   async function run(): Promise<void> {
+    // A later answer can't tell where the feed stood now, and announcing too much is better than missing a post.
+    since ??= await readNewest().then(
+      ({ head }) => head,
+      () => BEGINNING,
+    );
     for (let failures = 0; !signal.aborted; ) {
       const worked = await listen();
       failures = worked ? 0 : failures + 1;

@@ -17,7 +17,7 @@ export interface TransportOptions {
   url: string;
   /** How many times to repeat a request that failed for a passing reason. 3 by default. */
   retries?: number;
-  /** How long one attempt may take. 30 seconds by default. */
+  /** How long one attempt may take. 30 seconds by default; 0 or `Infinity` for no limit. */
   timeoutMs?: number;
   fetch?: typeof fetch;
 }
@@ -49,9 +49,14 @@ export function createTransport(
 ): Transport {
   const base = url.replace(/\/$/, "");
 
-  function unreachable(cause: unknown): never {
+  function unreachable(cause: unknown, signal: AbortSignal | undefined): never {
     if (cause instanceof FanlineError) throw cause;
-    throw new FanlineError("network_error", 0, `Fanline did not answer at ${url}.`, undefined, cause);
+    // Node names the system's error. The messages of `fetch` are left out, since they may quote a header.
+    const code = (cause as { cause?: { code?: string } } | undefined)?.cause?.code;
+    const detail = signal?.aborted
+      ? `Fanline did not answer in time at ${url}.`
+      : `The connection to Fanline at ${url} failed${code ? ` (${code})` : ""}.`;
+    throw new FanlineError("network_error", 0, detail, undefined, cause);
   }
 
   async function open(endpoint: Endpoint, call: Call = {}, renewed = false): Promise<Response> {
@@ -68,7 +73,7 @@ export function createTransport(
       body: call.file ?? JSON.stringify(call.body),
       signal: call.signal,
       keepalive: call.keepalive,
-    }).catch(unreachable);
+    }).catch((cause) => unreachable(cause, call.signal));
     if (response.ok) return response;
     const error = await errorOf(response);
     if (error.status === 401 && !renewed && credentials.renew(bearer)) return open(endpoint, call, true);
@@ -76,12 +81,14 @@ export function createTransport(
   }
 
   async function inTime<Result>(call: Call, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-    const limit = deadline(call.timeoutMs ?? timeoutMs, call.signal);
+    const limit = deadline((call.timeoutMs ?? timeoutMs) || Number.POSITIVE_INFINITY, call.signal);
     return work(limit.signal).finally(limit.end);
   }
 
   function attempt(endpoint: Endpoint, { read = readJson, ...call }: Call): Promise<unknown> {
-    return inTime(call, async (signal) => read(await open(endpoint, { ...call, signal })).catch(unreachable));
+    return inTime(call, async (signal) =>
+      read(await open(endpoint, { ...call, signal })).catch((cause) => unreachable(cause, signal)),
+    );
   }
 
   async function send<Result>(endpoint: Endpoint, call: Call = {}): Promise<Result> {

@@ -1,4 +1,6 @@
 const FIRST_BACKOFF_MS = 250;
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Doubles with each failure, with jitter, so that clients cut off together don't return together. */
 export function backoffMs(failures: number, mostMs: number): number {
@@ -24,7 +26,7 @@ export function deadline(ms: number, parent?: AbortSignal): Deadline {
   };
   const extend = (nextMs: number): void => {
     clearTimeout(timer);
-    timer = setTimeout(end, nextMs);
+    timer = setTimeout(end, Math.min(nextMs, LONGEST_TIMER_MS));
   };
   extend(ms);
   parent?.addEventListener("abort", end);
