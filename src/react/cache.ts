@@ -10,8 +10,11 @@ import { randomKey } from "../client/posts.js";
 type Kind = "posts" | "post" | "accounts" | "account" | "other";
 export type Key = readonly [Kind, ...unknown[]];
 
+/** The counts of new posts, which follow whatever changes the home feed. */
+export const NEW_COUNTS: Key = ["other", "new"];
+
 /** A list's first page carries `outdated`, which so lasts until the list is read from the top again. */
-export type Pages<Item> = InfiniteData<Page<Item> & { outdated?: true }, string | undefined>;
+export type Pages<Item> = InfiniteData<Page<Item> & { head?: string; outdated?: true }, string | undefined>;
 
 /** Gives the item as it should be, or null to take it out of lists. */
 export type Change<Item> = (item: Item) => Item | null;
@@ -23,6 +26,8 @@ export interface Cache {
   edit<Data>(key: Key, change: (data: Data) => Data): void;
   /** Changes a post wherever it appears, also as the original of a repost. `within` narrows it to some lists. */
   changePosts(change: Change<Post>, within?: Key): void;
+  /** Every copy of the posts that pass a test. */
+  findPosts(test: (post: Post) => boolean): Post[];
   changeAccount(id: string, change: Change<Account>, within?: Key): void;
   /** Reads these again now. */
   reload(key: Key): void;
@@ -59,6 +64,15 @@ export function createCache(queryClient: QueryClient): Cache {
     if (!within) edit<Post | null>(["post"], (post) => post && deeply(post));
   }
 
+  function findPosts(test: (post: Post) => boolean): Post[] {
+    const found: Post[] = [];
+    changePosts((post) => {
+      if (test(post)) found.push(post);
+      return post;
+    });
+    return found;
+  }
+
   function changeAccount(id: string, change: Change<Account>, within?: Key): void {
     const ifSame: Change<Account> = (account) => (account.id === id ? change(account) : account);
     edit<Pages<Account>>(within ?? ["accounts"], (data) => changePages(data, ifSame));
@@ -78,11 +92,11 @@ export function createCache(queryClient: QueryClient): Cache {
   }
 
   const reload = (key: Key): void => void queryClient.invalidateQueries({ queryKey: keyOf(key) });
-  return { queryClient, keyOf, edit, changePosts, changeAccount, reload, outdate };
+  return { queryClient, keyOf, edit, changePosts, findPosts, changeAccount, reload, outdate };
 }
 
 /** Whatever doesn't change keeps its identity, so that React skips it. */
-function changePages<Item>(data: Pages<Item>, change: Change<Item>): Pages<Item> {
+export function changePages<Item>(data: Pages<Item>, change: Change<Item>): Pages<Item> {
   const pages = data.pages.map((page) => {
     const items = page.items.map(change);
     const same = items.every((item, index) => item === page.items[index]);

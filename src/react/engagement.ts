@@ -1,5 +1,6 @@
 import type { Post } from "../client/index.js";
 import { recount, type Toggle, useToggle } from "./optimistic.js";
+import { outdateReposts, withRepost } from "./post-edits.js";
 import { useFanline } from "./provider.js";
 
 /** Stands for the id of a repost that the server has yet to make. */
@@ -62,14 +63,7 @@ export function useRepost(shown: Post<unknown, unknown>): CountedToggle {
       }
       return null;
     },
-    onSaved: () => cache.reload(["accounts", "reposters", target.id]),
+    onSaved: () => outdateReposts(client, cache, target.id),
   });
   return { ...toggle, count: recount(target.counts.reposts, toggle.active, toggle.active) };
-}
-
-function withRepost(post: Post, repost: string | null): Post {
-  const { counts, viewer } = post;
-  if (viewer.repost === repost) return post;
-  const reposts = recount(counts.reposts, viewer.repost !== null, repost !== null);
-  return { ...post, counts: { ...counts, reposts }, viewer: { ...viewer, repost } };
 }

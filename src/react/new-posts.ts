@@ -1,8 +1,9 @@
 /** What has arrived in the home feed: since it was read, and since the viewer's last visit. */
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import type { NewCount, SubscriptionStatus } from "../client/index.js";
 import { sleep } from "../client/waiting.js";
+import { NEW_COUNTS } from "./cache.js";
 import type { Feed } from "./feeds.js";
 import { READ_OPTIONS } from "./list.js";
 import { useFanline } from "./provider.js";
@@ -22,9 +23,10 @@ export function useNewPosts({ head, filters }: Pick<Feed, "head" | "filters">): 
   const visible = usePageVisible();
   const [status, setStatus] = useState<SubscriptionStatus>("closed");
   const filtersKey = JSON.stringify(filters);
+  const queryKey = useMemo(() => cache.keyOf([...NEW_COUNTS, head, filtersKey]), [cache, head, filtersKey]);
   const { data = NONE, refetch } = useQuery({
     ...READ_OPTIONS,
-    queryKey: cache.keyOf(["other", "new", head, filtersKey]),
+    queryKey,
     queryFn: ({ signal }) => client.feed.countNew({ ...filters, since: head }, { signal }),
     enabled: head !== undefined,
   });
@@ -41,7 +43,7 @@ export function useNewPosts({ head, filters }: Pick<Feed, "head" | "filters">): 
       while (outdated && !closing.signal.aborted) {
         outdated = false;
         // A first count that is still under way may have missed this post, and `refetch` alone would only join it.
-        await cache.queryClient.cancelQueries({ queryKey: cache.keyOf(["other", "new", head, filtersKey]) });
+        await cache.queryClient.cancelQueries({ queryKey });
         await refetch();
         await sleep(RECOUNT_MS, closing.signal);
       }
@@ -49,7 +51,7 @@ export function useNewPosts({ head, filters }: Pick<Feed, "head" | "filters">): 
     }
     client.feed.subscribe({ since: head, onNew, onStatus: setStatus, signal: closing.signal });
     return () => closing.abort();
-  }, [client, cache, head, filtersKey, visible, refetch]);
+  }, [client, cache, head, queryKey, visible, refetch]);
 
   return { ...data, status };
 }

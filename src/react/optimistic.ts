@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
-import { useFanline } from "./provider.js";
+import { type Unsettled, useFanline } from "./provider.js";
+import { useWriteOptions } from "./write.js";
 
 /** Something that the viewer turns on and off. */
 export interface Toggle {
@@ -20,7 +21,7 @@ interface Optimistic<Value> {
   show(value: Value): void;
   /** Gives the value that the server now holds. */
   save(value: Value, confirmed: Value): Promise<Value>;
-  onSaved?(value: Value): void;
+  onSaved?(value: Value): unknown;
 }
 
 /**
@@ -28,14 +29,14 @@ interface Optimistic<Value> {
  * them ends, the cache gets what the server last confirmed, which rolls back whichever of them failed.
  */
 export function useToggle<Value>(optimistic: Optimistic<Value>): Toggle {
-  const { cache, unsettled } = useFanline();
-  const id = JSON.stringify(cache.keyOf(["other", ...optimistic.name]));
+  const { unsettled } = useFanline();
+  const options = useWriteOptions(...optimistic.name);
+  const { id } = options.scope;
   const { mutate, isPending, error } = useMutation({
-    mutationKey: [id],
-    scope: { id },
-    async mutationFn({ next, save, onSaved, state }: Optimistic<Value> & { state: State<Value> }) {
+    ...options,
+    async mutationFn({ next, save, onSaved, state }: Optimistic<Value> & { state: Unsettled<Value> }) {
       state.confirmed = await save(next, state.confirmed);
-      onSaved?.(state.confirmed);
+      await onSaved?.(state.confirmed);
     },
     onSettled(_, __, { show, state }) {
       state.writes -= 1;
@@ -43,11 +44,10 @@ export function useToggle<Value>(optimistic: Optimistic<Value>): Toggle {
       unsettled.delete(id);
       show(state.confirmed);
     },
-    retry: false,
   });
 
   function toggle(): void {
-    const state = (unsettled.get(id) ?? { confirmed: optimistic.current, writes: 0 }) as State<Value>;
+    const state = (unsettled.get(id) ?? { confirmed: optimistic.current, writes: 0 }) as Unsettled<Value>;
     unsettled.set(id, state);
     state.writes += 1;
     optimistic.show(optimistic.next);
@@ -55,11 +55,6 @@ export function useToggle<Value>(optimistic: Optimistic<Value>): Toggle {
   }
 
   return { active: Boolean(optimistic.current), toggle, isPending, error };
-}
-
-interface State<Value> {
-  confirmed: Value;
-  writes: number;
 }
 
 /** A count after the viewer joins or leaves it. Counts may trail, so it may not have included the viewer yet. */

@@ -2,14 +2,23 @@ import { QueryClient, QueryClientContext, QueryClientProvider } from "@tanstack/
 import { createContext, createElement, type ReactElement, type ReactNode, useContext, useMemo, useState } from "react";
 import type { Client, Data } from "../client/index.js";
 import { type Cache, createCache } from "./cache.js";
+import { createPostKeys, type WithPostKey } from "./post-keys.js";
 import { createSignalQueue, type SignalQueue } from "./signal-queue.js";
+
+export interface Unsettled<Value> {
+  /** What the server last held. */
+  confirmed: Value;
+  /** How many are under way. */
+  writes: number;
+}
 
 export interface Fanline {
   client: Client;
   cache: Cache;
   signals: SignalQueue;
-  /** For each value that is shown ahead of the server: what the server last held, and how many writes are under way. */
-  unsettled: Map<string, { confirmed: unknown; writes: number }>;
+  /** The values that are shown ahead of the server. */
+  unsettled: Map<string, Unsettled<unknown>>;
+  withPostKey: WithPostKey;
 }
 
 const FanlineContext = createContext<Fanline | null>(null);
@@ -31,6 +40,7 @@ export function FanlineProvider<P, A>({ client, children }: FanlineProviderProps
       cache: createCache(queryClient),
       signals: createSignalQueue(untyped),
       unsettled: new Map(),
+      withPostKey: createPostKeys(),
     };
   }, [client, queryClient]);
   return createElement(

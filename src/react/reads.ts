@@ -14,7 +14,7 @@ function useItem<Item>(key: Key, read: (signal: AbortSignal) => Promise<Item | n
     queryKey: cache.keyOf(key),
     queryFn: ({ signal }) =>
       read(signal).catch((error: unknown) => {
-        if (error instanceof FanlineError && error.status === 404) return null;
+        if (error instanceof FanlineError && ["post_not_found", "account_not_found"].includes(error.code)) return null;
         throw error;
       }),
   });

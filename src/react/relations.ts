@@ -1,8 +1,9 @@
-import { type UseMutationResult, useMutation } from "@tanstack/react-query";
-import type { Account, FollowState, Post } from "../client/index.js";
-import type { Cache } from "./cache.js";
+import type { UseMutationResult } from "@tanstack/react-query";
+import type { Account, Client, FollowState, Post } from "../client/index.js";
+import { type Cache, NEW_COUNTS } from "./cache.js";
 import { recount, type Toggle, useToggle } from "./optimistic.js";
 import { useFanline } from "./provider.js";
+import { useWrite } from "./write.js";
 
 export interface FollowToggle extends Toggle {
   state: FollowState | null;
@@ -27,13 +28,21 @@ export function useFollow({ id, viewer, private: isPrivate }: Account<unknown>):
       cache.reload(["accounts", "following", await client.viewerId()]);
       return state;
     },
-    onSaved() {
+    async onSaved() {
       cache.outdate(["posts", "home"]);
       cache.reload(["accounts", "followers", id]);
       if (isPrivate) cache.reload(["posts", "profile", id]);
+      cache.reload(NEW_COUNTS);
+      await reloadViewer(client, cache);
     },
   });
   return { ...toggle, state: viewer.following };
+}
+
+/** For its counts of followers and following. */
+async function reloadViewer(client: Client, cache: Cache): Promise<void> {
+  cache.reload(["account", "viewer"]);
+  cache.reload(["account", "by-id", await client.viewerId()]);
 }
 
 function withViewer(account: Account, change: Partial<Account["viewer"]>): Account {
@@ -45,8 +54,8 @@ function withViewer(account: Account, change: Partial<Account["viewer"]>): Accou
 /** Sets a relation to an account or a post, or with `active: false` takes it back. */
 export type Setter = UseMutationResult<void, Error, { id: string; active: boolean }>;
 
-function useSetter(save: (id: string, active: boolean) => Promise<void>): Setter {
-  return useMutation({ mutationFn: ({ id, active }) => save(id, active), retry: false });
+function useSetter(name: string, save: (id: string, active: boolean) => Promise<void>): Setter {
+  return useWrite(name, ({ id, active }) => save(id, active));
 }
 
 function without(cache: Cache, unwanted: (post: Post) => boolean, within?: ["posts", "home"]): void {
@@ -56,45 +65,52 @@ function without(cache: Cache, unwanted: (post: Post) => boolean, within?: ["pos
 /** Once the server agrees, the account's posts leave every list. */
 export function useBlock(): Setter {
   const { client, cache } = useFanline();
-  return useSetter(async (id, blocking) => {
+  return useSetter("block", async (id, blocking) => {
     await client.blocks[blocking ? "add" : "remove"](id);
     const ended = blocking ? { following: null, followedBy: false } : {};
     cache.changeAccount(id, (account) => withViewer(account, { blocking, ...ended }));
     if (blocking) without(cache, (post) => post.author.id === id);
     cache.outdate(["posts"]);
     cache.reload(["accounts"]);
+    cache.reload(["account", "by-id", id]);
+    cache.reload(NEW_COUNTS);
+    await reloadViewer(client, cache);
   });
 }
 
 /** Once the server agrees, the account's posts leave the home feed. */
 export function useMute(): Setter {
   const { client, cache } = useFanline();
-  return useSetter(async (id, muting) => {
+  return useSetter("mute", async (id, muting) => {
     await client.mutes[muting ? "add" : "remove"](id);
     cache.changeAccount(id, (account) => withViewer(account, { muting }));
     if (muting) without(cache, (post) => post.author.id === id, ["posts", "home"]);
     cache[muting ? "outdate" : "reload"](["posts", "home"]);
     cache.reload(["accounts", "mutes"]);
+    cache.reload(NEW_COUNTS);
   });
 }
 
 /** Once the server agrees, the post and its reposts leave the home feed. */
 export function useHide(): Setter {
   const { client, cache } = useFanline();
-  return useSetter(async (id, hidden) => {
+  return useSetter("hide", async (id, hidden) => {
     await client.feed[hidden ? "hide" : "unhide"](id);
     if (hidden) without(cache, (post) => post.id === id, ["posts", "home"]);
     else cache.reload(["posts", "home"]);
+    cache.reload(NEW_COUNTS);
   });
 }
 
 /** Approves a request to follow the viewer. With `active: false` it refuses one, or removes a follower. */
 export function useFollower(): Setter {
   const { client, cache } = useFanline();
-  return useSetter(async (id, followedBy) => {
+  return useSetter("follower", async (id, followedBy) => {
     await client.follows[followedBy ? "approve" : "refuse"](id);
     cache.changeAccount(id, (account) => withViewer(account, { followedBy }));
     cache.changeAccount(id, () => null, ["accounts", "requests"]);
     cache.reload(["accounts", "followers"]);
+    cache.reload(["account", "by-id", id]);
+    await reloadViewer(client, cache);
   });
 }
