@@ -93,7 +93,8 @@ describe.skipIf(!hasChromium)("in a browser", () => {
   });
 
   test("the charts take rates and quantiles within one process, whichever answers", async () => {
-    const scrape = (startSeconds, fast, all, hits) => `process_start_time_seconds ${startSeconds}
+    const scrape = (id, fast, all, hits) => `process_start_time_seconds 1
+fanline_info{process="${id}"} 1
 fanline_http_request_duration_seconds_bucket{le="0.01",route="getFeed"} ${fast}
 fanline_http_request_duration_seconds_bucket{le="0.11",route="getFeed"} ${all}
 fanline_http_request_duration_seconds_bucket{le="+Inf",route="getFeed"} ${all}
@@ -101,9 +102,13 @@ fanline_http_request_duration_seconds_bucket{le="+Inf",route="getPost"} ${1000 *
 fanline_cache_hits_total{cache="posts"} ${hits}
 fanline_cache_misses_total{cache="posts"} ${all}
 `;
+    expect(await fanline.api.get("/metrics")).toMatch(/^fanline_info\{.*process="[\w-]{36}"/m);
     const answers = [scrape(1, 10, 10, 0), scrape(2, 5000, 9000, 70_000), scrape(1, 90, 110, 300)];
     const page = await open("/healthz");
-    await page.route("**/metrics", (route) => answers.length > 0 && route.fulfill({ body: answers.shift() }));
+    await page.route(
+      "**/metrics",
+      (route) => answers.length > 0 && route.fulfill({ contentType: "text/plain", body: answers.shift() }),
+    );
     await page.goto(`${fanline.url}/console`);
     await figure(page, "Median").toBe("6.25 ms");
     await figure(page, "p99").toBe("105 ms");
@@ -194,6 +199,8 @@ fanline_cache_misses_total{cache="posts"} ${all}
   });
 
   test("/docs needs no other host, and can send a request", async () => {
+    const { headers } = await fanline.api.send("GET", "/docs");
+    expect(headers.get("content-security-policy")).toContain("default-src 'self'");
     const page = await open("/docs", { key: null });
     await page.getByRole("button", { name: "Authorize", exact: true }).click();
     await page.locator(".modal-ux input").fill(SERVER_KEY);

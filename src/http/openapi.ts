@@ -16,6 +16,16 @@ const ACTING_HEADERS = Type.Object({
 
 const SECTIONS = ["Feeds", "Posts", "Accounts", "Follows", "Reactions", "Blocks and mutes", "Ranking"];
 
+/** The page can read the console's key from its tab, and is given keys of its own, so it talks only to its server. */
+const POLICY = [
+  "default-src 'self'",
+  "img-src 'self' data:",
+  "object-src 'none'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+];
+
 /** Serves `/openapi.json` and `/docs`, for the routes that are added after it. */
 export async function serveDocumentation(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
@@ -33,6 +43,7 @@ export async function serveDocumentation(app: FastifyInstance): Promise<void> {
   });
   await app.register(swaggerUi, {
     routePrefix: "/docs",
+    staticCSP: POLICY.join("; "),
     theme: { title: "Fanline API" },
     uiConfig: { layout: "BaseLayout", validatorUrl: null, tryItOutEnabled: true },
   });

@@ -24,8 +24,8 @@ export class Scrape {
   }
 
   /** Tells apart the processes behind a load balancer, and one process before and after a restart. */
-  get process(): string {
-    return String(this.value("process_start_time_seconds"));
+  get process(): string | undefined {
+    return this.labels("fanline_info", "process")[0];
   }
 }
 

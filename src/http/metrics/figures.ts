@@ -7,6 +7,7 @@ import type { StoreMemory } from "../../timelines/store.js";
 
 /** The parts that need a server are undefined while it is out of reach. */
 export interface Reading extends Engine {
+  processId: string;
   reachesPostgres: boolean;
   status: Status | undefined;
   usage: Usage | undefined;
@@ -23,7 +24,10 @@ function perCache(field: "hits" | "misses" | "bytes"): Figure[1] {
 }
 
 const OF_THE_PROCESS: Record<string, Figure> = {
-  fanline_info: ["The version and the mode.", ({ mode }) => [[{ version: VERSION, mode }, 1]]],
+  fanline_info: [
+    "The version, the mode, and an id that is new each time a process starts.",
+    ({ mode, processId }) => [[{ version: VERSION, mode, process: processId }, 1]],
+  ],
   fanline_postgres_up: ["1 if this process reaches PostgreSQL.", ({ reachesPostgres }) => Number(reachesPostgres)],
   fanline_redis_up: [
     "1 if this process reaches every Redis server that holds timelines.",

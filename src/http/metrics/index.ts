@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FastifyInstance } from "fastify";
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
@@ -28,12 +29,14 @@ export function addMetrics(router: Router, engine: Engine, app: FastifyInstance)
   ofNode ??= watchNode();
   const registry = Registry.merge([ofNode]);
   watchRequests(app, registry, engine.logger);
+  // Start times are in whole seconds, and containers share process numbers, so neither tells processes apart.
+  const processId = randomUUID();
   router(metricsRoutes, {
-    getMetrics: async () => Registry.merge([figuresIn(await read(engine)), registry]).metrics(),
+    getMetrics: async () => Registry.merge([figuresIn(await read(engine, processId)), registry]).metrics(),
   });
 }
 
-async function read(engine: Engine): Promise<Reading> {
+async function read(engine: Engine, processId: string): Promise<Reading> {
   const tooLate = sleep(PATIENCE_MS, undefined, { ref: false });
   const inTime = <Value>(answer: Promise<Value> | undefined): Promise<Value | undefined> =>
     Promise.race([answer, tooLate]).catch(() => undefined);
@@ -44,7 +47,7 @@ async function read(engine: Engine): Promise<Reading> {
     inTime(readUsage(engine.database)),
     inTime(engine.timelines?.memory()),
   ]);
-  return { ...engine, reachesPostgres, status, usage, memory };
+  return { ...engine, processId, reachesPostgres, status, usage, memory };
 }
 
 function figuresIn(reading: Reading): Registry {
