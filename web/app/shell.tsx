@@ -1,11 +1,11 @@
 import { onlineManager } from "@tanstack/react-query";
-import { useViewer, useViewerList } from "fanline/react";
+import { useViewerList } from "fanline/react";
 import { type ReactNode, useSyncExternalStore } from "react";
 import { Suggestions, Topics } from "./accounts/suggestions";
 import { nameOf } from "./format";
 import { Composer } from "./posts/composer";
 import { pathTo, useRoute } from "./router";
-import { useSession } from "./session";
+import { useSession, useViewerLabel } from "./session";
 import { Avatar } from "./ui/avatar";
 import { Icon, type IconName, Logo } from "./ui/icon";
 import { useOverlay } from "./ui/overlay";
@@ -57,7 +57,7 @@ function Sidebar(): ReactNode {
   const { viewerId, signOut } = useSession();
   const { open, close, notify } = useOverlay();
   const [section = "", id] = useRoute().parts;
-  const viewer = useViewer().data ?? { id: viewerId, name: null };
+  const viewer = useViewerLabel();
   const requests = useViewerList("requests");
 
   function onPosted(): void {

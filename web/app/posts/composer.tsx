@@ -1,20 +1,11 @@
-import { usePublish, useViewer } from "fanline/react";
-import { type KeyboardEvent, type ReactNode, type SubmitEvent, useState } from "react";
+import { usePublish } from "fanline/react";
+import { type ReactNode, type SubmitEvent, useState } from "react";
 import { useDirectory } from "../demo";
 import { labelOf } from "../format";
-import { useSession } from "../session";
+import { useViewerLabel } from "../session";
 import { Avatar } from "../ui/avatar";
 import { Icon } from "../ui/icon";
-
-/** Presses the form's button, so that it does nothing while that is disabled. */
-export function submitOnCommandEnter({
-  key,
-  metaKey,
-  ctrlKey,
-  currentTarget,
-}: KeyboardEvent<HTMLTextAreaElement>): void {
-  if (key === "Enter" && (metaKey || ctrlKey)) currentTarget.form?.querySelector<HTMLElement>("[type=submit]")?.click();
-}
+import { submitOnCommandEnter } from "../ui/keyboard";
 
 interface ComposerProps {
   replyTo?: string;
@@ -24,8 +15,7 @@ interface ComposerProps {
 }
 
 export function Composer({ replyTo, to, onPosted }: ComposerProps): ReactNode {
-  const { viewerId } = useSession();
-  const viewer = useViewer().data ?? { id: viewerId, name: null };
+  const viewer = useViewerLabel();
   const topics = useDirectory().data?.topics ?? [];
   const publish = usePublish();
   const [text, setText] = useState("");

@@ -1,8 +1,8 @@
 import type { Post } from "fanline/client";
 import { useEditPost } from "fanline/react";
 import { type ReactNode, type SubmitEvent, useState } from "react";
+import { submitOnCommandEnter } from "../ui/keyboard";
 import { useOverlay } from "../ui/overlay";
-import { submitOnCommandEnter } from "./composer";
 
 export function Editor({ post }: { post: Post }): ReactNode {
   const { close } = useOverlay();
