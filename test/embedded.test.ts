@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { timeMsOf } from "../dist/core/positions.js";
-import { announceServer, runningServer, serverKeyOf } from "../dist/postgres/embedded/data-folder.js";
+import { announceServer, lockFolder, runningServer, serverKeyOf } from "../dist/postgres/embedded/data-folder.js";
 import { openEmbedded } from "../dist/postgres/embedded/open.js";
 import { keepUp } from "../dist/postgres/embedded/upkeep.js";
 import { readBounds } from "../dist/postgres/log.js";
@@ -157,13 +157,25 @@ describe("the data folder", () => {
     expect(readFileSync(join(folder, ".gitignore"), "utf8")).toBe("*\n");
   });
 
-  test("that holds other things keeps its mode, and only Fanline's files are ignored", async () => {
+  test.for([
+    ["no .gitignore", undefined, "build.log\nnotes.txt\n"],
+    ["a .gitignore of its own", "*.log", "notes.txt\n"],
+  ])("in a project with %s keeps its mode, and git misses only Fanline's files", async ([, ignored, seen]) => {
     const folder = testFolder();
     chmodSync(folder, 0o755);
-    writeFileSync(join(folder, "notes.txt"), "");
+    const git = (...args) => execFileSync("git", args, { cwd: folder, encoding: "utf8" });
+    git("init", "--quiet");
+    mkdirSync(join(folder, "postgres"));
+    for (const name of ["notes.txt", "build.log", "postgres/PG_VERSION"]) writeFileSync(join(folder, name), "");
+    const ignoreFile = join(folder, ".gitignore");
+    if (ignored) writeFileSync(ignoreFile, ignored);
+
     await serverKeyOf(folder);
-    expect(modeOf(folder)).toBe(0o755);
-    expect(readFileSync(join(folder, ".gitignore"), "utf8")).toMatch(/^(\/[\w-]+\n)+$/);
+    const text = readFileSync(ignoreFile, "utf8");
+    onTestFinished(await lockFolder(folder));
+    await announceServer(folder, "http://sample.test");
+    expect(git("ls-files", "--others", "--exclude-per-directory=.gitignore")).toBe(`.gitignore\n${seen}`);
+    expect([modeOf(folder), readFileSync(ignoreFile, "utf8")]).toEqual([0o755, text]);
   });
 
   test("names no server unless one holds it", async () => {

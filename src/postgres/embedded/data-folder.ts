@@ -1,19 +1,19 @@
 /** The embedded data folder: its lock, its server key, and the address of the server that holds it. */
 import { randomBytes, randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { chmod, link, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { link, mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { tryLock } from "fs-native-extensions";
 import { causeOf } from "../../core/breaker.js";
 import { SetupError } from "../../core/settings.js";
 
-/** Another process has the folder open. If it is a server, `runningServer` gives its address. */
 export const CLUSTER = "postgres";
 const LOCK = "lock";
 export const KEY = "server-key";
 const ADDRESS = "server-url";
 const IGNORE = ".gitignore";
+const IGNORE_ALL = "*\n";
 
 /** `runningServer` holds the lock for an instant, which must not turn a starting server away. */
 const LOCK_ATTEMPTS = 5;
@@ -33,13 +33,26 @@ function unusable(dataDir: string): (error: unknown) => never {
   };
 }
 
+/** Synchronous, so that callers that race don't each add the same lines. */
+function hide(dataDir: string): void {
+  // A folder that holds other things too, such as a project's root, is not Fanline's to hide: only its own files are.
+  const isEmpty = readdirSync(dataDir).length === 0;
+  const path = join(dataDir, IGNORE);
+  if (isEmpty) {
+    chmodSync(dataDir, 0o700);
+    appendFileSync(path, IGNORE_ALL);
+    return;
+  }
+  const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+  const lines = text.split(/\r?\n/);
+  const missing = [CLUSTER, LOCK, KEY, ADDRESS].map((name) => `/${name}`).filter((line) => !lines.includes(line));
+  if (text === IGNORE_ALL || missing.length === 0) return;
+  appendFileSync(path, `${text && "\n"}# Fanline's data and its secret key\n${missing.join("\n")}\n`);
+}
+
 async function prepare(dataDir: string): Promise<void> {
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
-  // A folder that holds other things too, such as a project's root, is not Fanline's to hide.
-  const isEmpty = (await readdir(dataDir)).length === 0;
-  if (isEmpty) await chmod(dataDir, 0o700);
-  const ignored = isEmpty ? ["*"] : [CLUSTER, LOCK, KEY, ADDRESS].map((name) => `/${name}`);
-  await writeFile(join(dataDir, IGNORE), `${ignored.join("\n")}\n`, { flag: "wx" }).catch(unless("EEXIST"));
+  hide(dataDir);
 }
 
 /** Writes `text` under a name of its own first, so that no reader ever sees a part of it. */
