@@ -42,6 +42,8 @@ export interface FanlineOptions extends SettingOptions {
   scorer?: Scorer;
   /** Adds routes or hooks of your own. */
   extend?(app: FastifyInstance): void | Promise<void>;
+  /** @internal With false, commands on the same data folder don't work through this server. */
+  announce?: boolean;
 }
 
 export interface Fanline {
@@ -74,6 +76,7 @@ export async function createFanline(options: FanlineOptions = {}): Promise<Fanli
     logger: givenLogger,
     scorer,
     extend,
+    announce = true,
     ...given
   } = options;
   const settings = await withServerKey(resolveSettings(given, environment));
@@ -105,7 +108,7 @@ export async function createFanline(options: FanlineOptions = {}): Promise<Fanli
     await extend?.(app);
     await app.ready();
     listener?.serve(app.routing);
-    if (listener && engine.mode === "embedded") await announceServer(settings.dataDir, listener.url);
+    if (announce && listener && engine.mode === "embedded") await announceServer(settings.dataDir, listener.url);
 
     const serverKey = settings.serverKey[0] as string;
     return {

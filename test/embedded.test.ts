@@ -3,9 +3,15 @@ import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { timeMsOf } from "../dist/core/positions.js";
-import { announceServer, lockFolder, runningServer, serverKeyOf } from "../dist/postgres/embedded/data-folder.js";
+import {
+  announceServer,
+  lockFolder,
+  runningServer,
+  serverKeyOf,
+  startOrFindServer,
+} from "../dist/postgres/embedded/data-folder.js";
 import { openEmbedded } from "../dist/postgres/embedded/open.js";
 import { keepUp } from "../dist/postgres/embedded/upkeep.js";
 import { readBounds } from "../dist/postgres/log.js";
@@ -183,6 +189,19 @@ describe("the data folder", () => {
     expect(await runningServer(folder)).toBeUndefined();
     await announceServer(folder, "http://sample.test");
     expect(await runningServer(folder)).toBeUndefined();
+  });
+
+  test("is waited for by the loser of a race for it, but not for ever", async () => {
+    const folder = testFolder();
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    async function loseRace() {
+      onTestFinished(await lockFolder(folder));
+      return lockFolder(folder);
+    }
+    const letTimePass = vi.fn(() => vi.setSystemTime(Date.now() + 60_000));
+    await expect(startOrFindServer(folder, loseRace, letTimePass)).rejects.toThrow(/Another Fanline process/);
+    expect(letTimePass).toHaveBeenCalledOnce();
   });
 
   test("that can't be made is named", async () => {

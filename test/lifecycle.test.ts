@@ -1,10 +1,12 @@
-import { readdirSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { runningServer } from "../dist/postgres/embedded/data-folder.js";
 import { WRITES } from "../dist/postgres/writes.js";
-import { Api, createDeployment } from "./support/fanline.js";
+import { Api, createDeployment, launchCli } from "./support/fanline.js";
 import { holdScans } from "./support/locks.js";
 import { freePort, hasPostgres } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { killed, stopping } from "./support/storage.js";
 
 const statusOf = (api, path) =>
   api.send("GET", path).then(
@@ -55,6 +57,52 @@ test("migrate does not vouch for a folder that a server holds", async () => {
   expect(await run(["migrate"])).toMatchObject({
     code: 0,
     stdout: expect.stringContaining(`Nothing was done: the server at ${url} holds`),
+  });
+});
+
+describe("on one data folder", () => {
+  const WAITING = "Waiting up to 60 s for another Fanline process";
+  const saysItWaits = ({ output }) => expect.poll(() => output.stderr).toContain(WAITING);
+
+  function launch(args, settings) {
+    const command = launchCli(args, settings);
+    onTestFinished(() => killed(command.child));
+    return command;
+  }
+
+  test("a command and a server wait for a command, and all three do their work", async () => {
+    const { settings } = stopping(await createDeployment("embedded"));
+    const first = launch(["import", "-"], settings);
+    await expect.poll(() => existsSync(join(settings.dataDir, "postgres"))).toBe(true);
+    const [second, server] = [launch(["import", "-"], settings), launch(["serve"], settings)];
+    await Promise.all([second, server].map(saysItWaits));
+    // More than a pipe holds, so that it is taken only once the first command's own server is up.
+    await new Promise((taken) => first.child.stdin.write(`id\n${`#${"x".repeat(999)}\n`.repeat(2000)}`, taken));
+    expect(await runningServer(settings.dataDir)).toBeUndefined();
+
+    first.child.stdin.end("ada\n");
+    second.child.stdin.end("id\nbo\n");
+    expect(await Promise.all([first.exited, second.exited])).toMatchObject([{ code: 0 }, { code: 0 }]);
+    await expect.poll(() => server.output.stdout).toContain("listening");
+    const api = new Api(await runningServer(settings.dataDir));
+    expect(await api.post("/v1/lookup", { accounts: ["ada", "bo"] })).toMatchObject({
+      accounts: [{ id: "ada" }, { id: "bo" }],
+    });
+  });
+
+  test("a command waits for a server that is starting, and a second server is refused", async () => {
+    const { settings, start, run } = stopping(await createDeployment("embedded"));
+    let command;
+    const { api } = await start({
+      async extend() {
+        command = launch(["import", "-"], settings);
+        command.child.stdin.end("id\nada\n");
+        await saysItWaits(command);
+      },
+    });
+    expect(await command.exited).toMatchObject({ code: 0 });
+    expect(await api.get("/v1/accounts/ada")).toMatchObject({ id: "ada" });
+    expect(await run(["serve"])).toMatchObject(refusedWith("fanline: Another Fanline process"));
   });
 });
 

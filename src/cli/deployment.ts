@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { resolveSettings, type Settings, SetupError } from "../core/settings.js";
 import type { Engine } from "../engine.js";
-import { CLUSTER, runningServer } from "../postgres/embedded/data-folder.js";
+import { CLUSTER, startOrFindServer } from "../postgres/embedded/data-folder.js";
 import { hasSchema } from "../postgres/migrate.js";
-import { createFanline, createLogger, openDatabase, withServerKey } from "../server.js";
+import { createFanline, createLogger, type Fanline, openDatabase, withServerKey } from "../server.js";
 import { settingsIn } from "./settings.js";
 
 export interface Deployment {
@@ -37,16 +37,22 @@ export async function withDeployment<Result>(
       `There is no Fanline data in ${resolve(dataDir)}. Set FANLINE_DATA_DIR or FANLINE_DATABASE_URL to where it is.`,
     );
   }
-  const url = databaseUrl ? undefined : await runningServer(dataDir);
-  if (url) return work({ url, serverKey: (await withServerKey(settings)).serverKey[0] as string });
 
-  const migrate = right === "upgrade" || (right === "create" && (await isBlank(settings)));
-  const logLevel = settings.logLevel === "info" ? "warn" : settings.logLevel;
-  const own = await createFanline({ ...given, host: "127.0.0.1", port: 0, worker: false, migrate, logLevel });
+  async function start(): Promise<Fanline> {
+    const migrate = right === "upgrade" || (right === "create" && (await isBlank(settings)));
+    const logLevel = settings.logLevel === "info" ? "warn" : settings.logLevel;
+    // It ends with this command, which would cut off any other that worked through it.
+    const unshared = { host: "127.0.0.1", port: 0, announce: false };
+    return createFanline({ ...given, ...unshared, worker: false, migrate, logLevel });
+  }
+
+  const server = await (databaseUrl ? start() : startOrFindServer(dataDir, start, console.error));
+  if (typeof server === "string")
+    return work({ url: server, serverKey: (await withServerKey(settings)).serverKey[0] as string });
   try {
-    return await work(own);
+    return await work(server);
   } finally {
-    await own.close();
+    await server.close();
   }
 }
 

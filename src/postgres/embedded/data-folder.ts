@@ -15,10 +15,20 @@ const ADDRESS = "server-url";
 const IGNORE = ".gitignore";
 const IGNORE_ALL = "*\n";
 
-/** `runningServer` holds the lock for an instant, which must not turn a starting server away. */
+/** `holderOf` holds the lock for an instant, which must not turn a starting server away. */
 const LOCK_ATTEMPTS = 5;
 const LOCK_RETRY_MS = 20;
+const TURN_SECONDS = 60;
+const TURN_RETRY_MS = 100;
 const KEY_BYTES = 32;
+
+export class FolderInUse extends SetupError {
+  constructor(dataDir: string) {
+    super(
+      `Another Fanline process is using the data folder ${resolve(dataDir)}. To run several, set FANLINE_DATABASE_URL.`,
+    );
+  }
+}
 
 function unless(code: string): (error: NodeJS.ErrnoException) => undefined {
   return (error) => {
@@ -80,9 +90,7 @@ export async function lockFolder(dataDir: string): Promise<() => Promise<void>> 
     await sleep(LOCK_RETRY_MS);
   }
   await file.close();
-  throw new SetupError(
-    `Another Fanline process is using the data folder ${resolve(dataDir)}. To run several, set FANLINE_DATABASE_URL.`,
-  );
+  throw new FolderInUse(dataDir);
 }
 
 /** Made on first use. When several processes race to make it, `link` lets exactly one of them win. */
@@ -104,11 +112,43 @@ export function announceServer(dataDir: string, url: string): Promise<void> {
   return publish(join(dataDir, ADDRESS), url, rename);
 }
 
-/** The URL of the live server that holds the folder. One that was killed has left its address, but not its lock. */
-export async function runningServer(dataDir: string): Promise<string | undefined> {
+/** What the live process that holds the folder has announced. One that was killed has left its address, but not its lock. */
+async function holderOf(dataDir: string): Promise<{ url: string | undefined } | undefined> {
   const file = await open(join(dataDir, LOCK), "r").catch(unless("ENOENT")).catch(unusable(dataDir));
   if (!file) return undefined;
   const isFree = tryLock(file.fd, { shared: true });
   await file.close();
-  return isFree ? undefined : (await readFile(join(dataDir, ADDRESS), "utf8").catch(unless("ENOENT")))?.trim();
+  if (isFree) return undefined;
+  return { url: (await readFile(join(dataDir, ADDRESS), "utf8").catch(unless("ENOENT")))?.trim() };
+}
+
+/** The URL of the server that holds the folder. */
+export async function runningServer(dataDir: string): Promise<string | undefined> {
+  return (await holderOf(dataDir))?.url;
+}
+
+/**
+ * Gives what `start` made once the folder is free, or else the URL of the server that holds it. A holder with no address
+ * is a server that will soon have one, or a command that will end, so it is waited for.
+ */
+export async function startOrFindServer<Started extends object>(
+  dataDir: string,
+  start: () => Promise<Started>,
+  say: (message: string) => void,
+): Promise<Started | string> {
+  const deadline = Date.now() + 1000 * TURN_SECONDS;
+  for (let attempt = 0; Date.now() < deadline; attempt++) {
+    const holder = await holderOf(dataDir);
+    if (holder?.url) return holder.url;
+    try {
+      if (!holder) return await start();
+    } catch (error) {
+      // Another process found the folder free at the same moment.
+      if (!(error instanceof FolderInUse)) throw error;
+    }
+    if (attempt === 0)
+      say(`Waiting up to ${TURN_SECONDS} s for another Fanline process that is using ${resolve(dataDir)}.`);
+    await sleep(TURN_RETRY_MS);
+  }
+  throw new FolderInUse(dataDir);
 }
