@@ -1,9 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { runningServer } from "../dist/postgres/embedded/data-folder.js";
 import { WRITES } from "../dist/postgres/writes.js";
-import { Api, createDeployment, launchCli } from "./support/fanline.js";
+import { Api, createDeployment, launchCli, SERVER_KEY } from "./support/fanline.js";
 import { holdScans } from "./support/locks.js";
 import { freePort, hasPostgres } from "./support/servers.js";
 import { killed, stopping } from "./support/storage.js";
@@ -49,6 +49,24 @@ test("token says when it has made a key", async () => {
   const { run } = stopping(await createDeployment("embedded", { serverKey: undefined }));
   expect(await run(["token", "ada"])).toMatchObject({ code: 0, stderr: expect.stringContaining("new server key") });
   expect(await run(["token", "ada"])).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("commands that lack the key that a server was given say so, and make none", async () => {
+  const { run, start, settings } = stopping(await createDeployment("embedded", { serverKey: undefined }));
+  const keyPath = join(settings.dataDir, "server-key");
+  const bothRefuse = async (text) =>
+    expect(await Promise.all([run(["export"]), run(["token", "ada"])])).toMatchObject(Array(2).fill(refusedWith(text)));
+  const server = await start({ serverKey: SERVER_KEY });
+  await bothRefuse("keeps no server key. Set FANLINE_SERVER_KEY");
+  expect(existsSync(keyPath)).toBe(false);
+
+  writeFileSync(keyPath, "sample-key-from-an-earlier-start-0123456789");
+  await bothRefuse(`doesn't take the key in ${keyPath}. Set FANLINE_SERVER_KEY`);
+  rmSync(keyPath);
+
+  await server.close();
+  expect(await run(["export"])).toMatchObject({ code: 0 });
+  expect(existsSync(keyPath)).toBe(false);
 });
 
 test("migrate does not vouch for a folder that a server holds", async () => {

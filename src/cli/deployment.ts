@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { adminRoutes } from "../contract/admin-routes.js";
+import { Problem } from "../contract/problems.js";
 import { resolveSettings, type Settings, SetupError } from "../core/settings.js";
 import type { Engine } from "../engine.js";
-import { CLUSTER, startOrFindServer } from "../postgres/embedded/data-folder.js";
+import { CLUSTER, isKeyedElsewhere, KEY, randomKey, startOrFindServer } from "../postgres/embedded/data-folder.js";
 import { hasSchema } from "../postgres/migrate.js";
 import { createFanline, createLogger, type Fanline, openDatabase, withServerKey } from "../server.js";
+import { callRoute } from "./call-route.js";
 import { settingsIn } from "./settings.js";
 
 export interface Deployment {
@@ -43,17 +46,43 @@ export async function withDeployment<Result>(
     const logLevel = settings.logLevel === "info" ? "warn" : settings.logLevel;
     // It ends with this command, which would cut off any other that worked through it.
     const unshared = { host: "127.0.0.1", port: 0, announce: false };
-    return createFanline({ ...given, ...unshared, worker: false, migrate, logLevel });
+    // A key that was left in the folder would pass for the server's.
+    const needsKey = settings.serverKey.length === 0 && isKeyedElsewhere(dataDir);
+    const key = needsKey ? { serverKey: randomKey() } : {};
+    return createFanline({ ...given, ...unshared, ...key, worker: false, migrate, logLevel });
   }
 
   const server = await (databaseUrl ? start() : startOrFindServer(dataDir, start, console.error));
-  if (typeof server === "string")
-    return work({ url: server, serverKey: (await withServerKey(settings)).serverKey[0] as string });
+  if (typeof server === "string") return work({ url: server, serverKey: await keyFor(settings, server) });
   try {
     return await work(server);
   } finally {
     await server.close();
   }
+}
+
+/** The key that was given, or else the data folder's own. With `url`, the server there must not refuse it. */
+export async function keyFor(settings: Settings, url: string | undefined): Promise<string> {
+  const { dataDir } = settings;
+  const isGiven = settings.serverKey.length > 0;
+  const remedy = "Set FANLINE_SERVER_KEY (--server-key) to the key that the server was started with.";
+  if (!isGiven && isKeyedElsewhere(dataDir)) {
+    throw new SetupError(`The data folder ${resolve(dataDir)} keeps no server key. ${remedy}`);
+  }
+  const serverKey = (await withServerKey(settings)).serverKey[0] as string;
+  if (url && (await refusesKey({ url, serverKey }))) {
+    const key = isGiven ? "the key that was given" : `the key in ${resolve(dataDir, KEY)}`;
+    throw new SetupError(`The server at ${url}, which holds the data folder, doesn't take ${key}. ${remedy}`);
+  }
+  return serverKey;
+}
+
+/** Any other failure says nothing about the key. */
+function refusesKey(deployment: Deployment): Promise<boolean> {
+  return callRoute(deployment, adminRoutes.getStatus).then(
+    () => false,
+    (error: unknown) => error instanceof Problem && error.status === 401,
+  );
 }
 
 /** Whether Fanline has never stored anything here. Asking creates nothing. */

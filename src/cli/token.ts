@@ -5,8 +5,8 @@ import { adminRoutes } from "../contract/admin-routes.js";
 import { SCOPES } from "../contract/schemas.js";
 import { resolveSettings } from "../core/settings.js";
 import { DEFAULT_TOKEN_SECONDS, signToken } from "../core/tokens.js";
-import { KEY } from "../postgres/embedded/data-folder.js";
-import { withServerKey } from "../server.js";
+import { KEY, runningServer } from "../postgres/embedded/data-folder.js";
+import { keyFor } from "./deployment.js";
 import { flagsOf } from "./flags.js";
 import { settingsIn, withSettings } from "./settings.js";
 
@@ -22,10 +22,12 @@ export function addToken(program: Command): void {
       const request = flagsOf(adminRoutes.createToken.body, { ...flags, account, scopes });
       const settings = resolveSettings(settingsIn(flags), process.env);
       const keyPath = resolve(settings.dataDir, KEY);
-      const isNewKey = settings.serverKey.length === 0 && !existsSync(keyPath);
-      const { serverKey } = await withServerKey(settings);
+      const usesFolder = settings.serverKey.length === 0;
+      const isNewKey = usesFolder && !existsSync(keyPath);
+      // A key that is given may be meant for any server.
+      const serverKey = await keyFor(settings, usesFolder ? await runningServer(settings.dataDir) : undefined);
       if (isNewKey)
         console.error(`Made a new server key, ${keyPath}. Only a server on that folder will take this token.`);
-      console.log(signToken(serverKey[0] as string, { ...request, tenant: flags.tenant }).token);
+      console.log(signToken(serverKey, { ...request, tenant: flags.tenant }).token);
     });
 }

@@ -93,12 +93,22 @@ export async function lockFolder(dataDir: string): Promise<() => Promise<void>> 
   throw new FolderInUse(dataDir);
 }
 
+export function randomKey(): string {
+  return randomBytes(KEY_BYTES).toString("hex");
+}
+
+/** Whether the folder has data and no key, as when its server is given one. A key made now would not be that server's. */
+export function isKeyedElsewhere(dataDir: string): boolean {
+  // In this order, since a starting server makes its key before its data.
+  return existsSync(join(dataDir, CLUSTER)) && !existsSync(join(dataDir, KEY));
+}
+
 /** Made on first use. When several processes race to make it, `link` lets exactly one of them win. */
 export async function serverKeyOf(dataDir: string): Promise<string> {
   const path = join(dataDir, KEY);
   if (!existsSync(path)) {
     await prepare(dataDir)
-      .then(() => publish(path, randomBytes(KEY_BYTES).toString("hex"), link).catch(unless("EEXIST")))
+      .then(() => publish(path, randomKey(), link).catch(unless("EEXIST")))
       .catch(unusable(dataDir));
   }
   const key = (await readFile(path, "utf8").catch(unusable(dataDir))).trim();
