@@ -1,4 +1,5 @@
 /** Every route, as every kind of caller. Each route gets a tenant of its own, and aims at an account and its post. */
+import { subscribe } from "node:diagnostics_channel";
 import { Ajv } from "ajv";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { bearer, userOf } from "./model/callers.js";
@@ -101,6 +102,18 @@ const TABLE = {
   "GET /readyz": [OPEN],
 };
 
+/** Files and pages that are the same for everyone. */
+const STATIC = /^(GET|HEAD) \/(openapi\.json|console\/?|assets\/\*|docs(\/.*)?)$/;
+const WITHOUT_CONTENT = ["HEAD /healthz", "HEAD /readyz", "OPTIONS *"];
+
+/** Every route that is given to Fastify, whether or not it is documented. */
+const served = [];
+subscribe("fastify.initialization", ({ fastify }) =>
+  fastify.addHook("onRoute", ({ method, url }) => {
+    for (const one of [method].flat()) served.push(`${one} ${url.replace(/:(\w+)/g, "{$1}")}`);
+  }),
+);
+
 const ajv = new Ajv({ strict: false, validateFormats: false });
 let deployment;
 let root;
@@ -149,24 +162,54 @@ test("the table has every route of the OpenAPI document", () => {
   expect(Object.keys(TABLE).sort()).toEqual(routes.sort());
 });
 
+test("the table has every route that is served, but for the static pages", () => {
+  expect(served.filter((route) => !STATIC.test(route)).sort()).toEqual(
+    [...Object.keys(TABLE), ...WITHOUT_CONTENT].sort(),
+  );
+});
+
+/** `tenant` is for the route that names one. */
+function callRoute(caller, route, aim, tenant) {
+  const [, bodyOf, query = ""] = TABLE[route];
+  const [method, template] = route.split(" ");
+  const values = { ...aim, postId: aim.post, key: "k", kind: "like", name: "phone" };
+  const path = template
+    .replace("posts/{id}", `posts/${aim.post}`)
+    .replace("tenants/{id}", `tenants/${encodeURIComponent(tenant)}`)
+    .replace(/\{(\w+)\}/g, (_, parameter) => values[parameter]);
+  return call(caller, method, path + query, bodyOf?.(aim));
+}
+
 test.for(Object.keys(TABLE))("sealed: %s answers each caller as it should, and as documented", async (route) => {
-  const [expected, bodyOf, query = ""] = TABLE[route];
   const [method, template] = route.split(" ");
   const api = root.tenant(route);
   const aims = await populate(api);
 
   const statuses = [];
   for (const [name, callerOf] of Object.entries(CALLERS)) {
-    const aim = name === "blocked" ? aims.blocker : aims.target;
-    const values = { ...aim, postId: aim.post, key: "k", kind: "like", name: "phone" };
-    const path = template
-      .replace("posts/{id}", `posts/${aim.post}`)
-      .replace("tenants/{id}", `tenants/${encodeURIComponent(route)}`)
-      .replace(/\{(\w+)\}/g, (_, parameter) => values[parameter]);
-    const answer = await call(callerOf(api), method, path + query, bodyOf?.(aim));
+    const answer = await callRoute(callerOf(api), route, name === "blocked" ? aims.blocker : aims.target, route);
     statuses.push(answer.status);
     expect(schemaFaults(paths[template][method.toLowerCase()], answer), name).toBeNull();
     if (!INSIDERS.includes(name)) expect(answer.text, name).not.toContain(SECRET);
   }
-  expect(statuses.join(" ")).toBe(expected);
+  expect(statuses.join(" ")).toBe(TABLE[route][0]);
+});
+
+test("sealed: on every route, the server key in another tenant reads nothing and changes nothing", async () => {
+  const api = root.tenant("home");
+  // Its post is public, so nothing but the tenant keeps it from a caller.
+  const { blocker } = await populate(api);
+  const before = await api.get("/v1/admin/export");
+
+  async function callFromBeside(route) {
+    const tenant = `beside ${route}`;
+    const foreign = root.tenant(tenant);
+    for (const caller of [...(await foreign.cast("follower", blocker.id)), foreign]) {
+      const { status, text } = await callRoute(caller, route, blocker, tenant);
+      expect(status, route).toBeLessThan(500);
+      expect(text, route).not.toContain(SECRET);
+    }
+  }
+  await Promise.all(Object.keys(TABLE).map(callFromBeside));
+  expect(await api.get("/v1/admin/export")).toBe(before);
 });
