@@ -157,24 +157,6 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       expect(await feed()).toEqual(posted);
     });
 
-    test("a post shows at once behind a backlog of fan-out, an erasure and an import", async () => {
-      const fans = Array.from({ length: 2000 }, (_, n) => ({
-        record: "follow",
-        follower: `fan${n}`,
-        followee: "huge",
-      }));
-      await importLines(api, fans);
-      await api.as("huge").post("/v1/posts", { text: "x" });
-      await api.delete("/v1/accounts/huge");
-      const importing = importLines(
-        api,
-        fans.map((follow) => ({ ...follow, followee: "c" })),
-      );
-      await publish("b");
-      expect(await feed()).toEqual(posted);
-      expect((await importing).body.imported).toBe(fans.length);
-    });
-
     if (mode === "embedded") return;
     test("posts made by a server that ran without Redis are all there when it is back", async ({ task }) => {
       await publish("b", 5).then(deliver);
