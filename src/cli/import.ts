@@ -49,10 +49,11 @@ async function runImport(given: string[], flags: Flags): Promise<void> {
   const totalBytes = measure(paths, flags.failed);
   const stopping = new AbortController();
   const { signal } = stopping;
-  closeOnSignal(async () => stopping.abort());
 
   const report = createReport(flags);
   function importInto(deployment: Deployment): Promise<ImportCounts> {
+    // Until now a signal ends the process, which may be waiting for the data folder.
+    closeOnSignal(async () => stopping.abort());
     const { engine } = deployment;
     const files = filesAt(paths, totalBytes, report, signal);
     const all = { ...options, ...report.listeners, tenant: flags.tenant, signal };

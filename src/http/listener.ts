@@ -62,7 +62,8 @@ export async function listen({ host, port }: Settings): Promise<Listener> {
       const earlier = [...sockets];
       for (const deadline = Date.now() + DRAIN_MS; Date.now() < deadline; await sleep(DRAIN_CHECK_MS)) {
         server.closeIdleConnections();
-        if (earlier.every(({ destroyed }) => destroyed)) break;
+        // Node doesn't count as idle a connection that has yet to send anything, as a browser's spare ones have.
+        if (earlier.every(({ destroyed, bytesRead }) => destroyed || bytesRead === 0)) break;
       }
       server.close();
       server.closeAllConnections();
