@@ -8,7 +8,8 @@ export default defineConfig({
     reporters: ["default", skipReporter],
     // Tests run the built package as Node itself would load it.
     server: { deps: { external: [new RegExp(`^${import.meta.dirname.replace(/[^\w/]/g, "\\$&")}/dist/`)] } },
-    maxWorkers: 2,
+    // Many tests wait for timers and servers, so two cores have time for a third.
+    maxWorkers: 3,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },

@@ -59,8 +59,7 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       const { id } = await b.post("/v1/posts", { text: "To one" });
       expect(await a.walk()).toMatchObject([{ id }]);
       let events = "";
-      // After a cancel, `fetch` opens a connection that it never uses, and the drain would wait for it.
-      for await (const text of stream.body.pipeThrough(new TextDecoderStream()).values({ preventCancel: true })) {
+      for await (const text of stream.body.pipeThrough(new TextDecoderStream())) {
         events += text;
         if (events.includes("event: new")) break;
       }

@@ -84,6 +84,8 @@ export async function social(lab: Lab, report: Report): Promise<void> {
     "Social, without the writes": { server: lively, writes: false },
     Social: { server: lively, writes: true },
   };
+  // Signing a token is the generator's work, and would take from the server's cores during a round.
+  for (const account of range(0, workload.accounts)) user(account);
   await drive({ ...writer, url: lively.url, count: lab.sized(WARM_UP_WRITES) });
   anyPost = await anyNewPost(lively, workload.accounts);
   await importRecords(lively, socialRecords(workload.accounts, anyPost));
