@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { SHORT_LIVED } from "./test/support/processes.js";
 import { skipReporter } from "./test/support/skip-reporter.js";
 
 export default defineConfig({
@@ -10,6 +11,9 @@ export default defineConfig({
     server: { deps: { external: [new RegExp(`^${import.meta.dirname.replace(/[^\w/]/g, "\\$&")}/dist/`)] } },
     // Many tests wait for timers and servers, so two cores have time for a third.
     maxWorkers: 3,
+    // Loading and warming up the server anew would cost each file seconds.
+    isolate: false,
+    execArgv: [SHORT_LIVED],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },

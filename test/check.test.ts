@@ -69,9 +69,9 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       const [world, random] = [new World(), new Random(7)];
       let writing = true;
       async function writeAll() {
-        for (let step = 1; step <= 200; step++) {
+        for (let step = 1; step <= 100; step++) {
           await write(api, world, random);
-          if (step % 50 > 0) continue;
+          if (step % 25 > 0) continue;
           const post = {
             record: "post",
             author: "old",

@@ -17,7 +17,7 @@ beforeAll(async () => {
   // The components render nothing, so this is all that React needs of a browser.
   vi.stubGlobal("window", Object.assign(new EventTarget(), { HTMLIFrameElement: class {} }));
 });
-afterAll(() => deployment.stop());
+afterAll(() => deployment.stop().finally(vi.unstubAllGlobals));
 
 beforeEach(async () => {
   tenant = `tenant-${++tenants}`;

@@ -1,13 +1,17 @@
 /** Real deployments for tests and benchmarks, and a plain way to call them. */
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createFanline, type FanlineOptions } from "fanline";
 import { variableOf } from "../../dist/core/settings.js";
+import { SHORT_LIVED } from "./processes.js";
 import { createDatabase, hasPostgres, hasRedis, startRedis } from "./servers.js";
 
 export const SERVER_KEY = "sample-server-key-for-tests-0123456789";
@@ -47,14 +51,22 @@ export class Api {
   }
 
   async send(method: string, path: string, body?: unknown) {
-    const response = await fetch(this.url + path, {
-      method,
-      headers: body === undefined ? this.headers : { "content-type": "application/json", ...this.headers },
-      body: body === undefined ? undefined : JSON.stringify(body),
-    });
-    const text = await response.text();
-    const isJson = /^application\/(problem\+)?json/.test(response.headers.get("content-type") ?? "");
-    return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
+    const json = body === undefined ? "" : JSON.stringify(body);
+    const content = json && { "content-type": "application/json", "content-length": Buffer.byteLength(json) };
+    // `fetch` would take more time than the server does.
+    const outgoing = request(this.url + path, { method, headers: { ...content, ...this.headers } }).end(json);
+    // An error after the answer has begun also breaks the answer.
+    const [response] = await once(
+      outgoing.on("error", () => {}),
+      "response",
+    );
+    const answer = await text(response);
+    const isJson = /^application\/(problem\+)?json/.test(response.headers["content-type"] ?? "");
+    return {
+      status: response.statusCode,
+      headers: new Map(Object.entries(response.headers)),
+      body: isJson ? JSON.parse(answer) : answer,
+    };
   }
 
   async ok(method: string, path: string, body?: unknown) {
@@ -111,11 +123,11 @@ export function environmentOf(settings: object) {
 
 /** Starts the `fanline` command. `exited` gives its exit code and all that it printed. */
 export function launchCli(args: string[], settings = {}, options = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: environmentOf(settings), ...options });
+  const child = spawn(process.execPath, [SHORT_LIVED, CLI, ...args], { env: environmentOf(settings), ...options });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
-    child[name].setEncoding("utf8").on("data", (text: string) => {
-      output[name] += text;
+    child[name].setEncoding("utf8").on("data", (chunk: string) => {
+      output[name] += chunk;
     });
   }
   const exited = once(child, "close").then(([code]) => ({ code, ...output }));

@@ -34,6 +34,9 @@ interface Launch extends Pick<Server, "url" | "port" | "dir"> {
   ping(): Promise<unknown>;
 }
 
+/** For Node. Optimising the embedded engine as eagerly as V8 would costs more than a test's use of it. */
+export const SHORT_LIVED = "--wasm-tiering-budget=200000000";
+
 const WAIT_MS = 60_000;
 const POLL_MS = 25;
 const DEBIAN_POSTGRES = "/usr/lib/postgresql";
