@@ -63,7 +63,7 @@ async function populate(api, database, secret) {
       insert into fanline.accounts (tenant, id, created)
       select tenant, 'fan' || n, 1 from eve, generate_series(1, ${MANY}) n returning number
     ),
-    signalled as (insert into fanline.signals (subject, created, account, day, kind) select ${root.id}, 1, number, 0, 'click' from eve),
+    signalled as (insert into fanline.signals (subject, created, account, day, kind) select ${root.id}, ${root.id}, number, 0, 'click' from eve),
     counted as (insert into fanline.post_signals (tenant, post, impressions, clicks) select tenant, ${reply.id}, 1, 1 from eve),
     imported as (insert into fanline.imported_posts (post, account, digest) select ${reply.id}, number, gen_random_uuid() from eve),
     pulled as (insert into fanline.pulled_sources select number, 1 from eve on conflict do nothing),
