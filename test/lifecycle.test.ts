@@ -1,7 +1,9 @@
+import { once } from "node:events";
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { runningServer } from "../dist/postgres/embedded/data-folder.js";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { lockFolder, runningServer } from "../dist/postgres/embedded/data-folder.js";
 import { WRITES } from "../dist/postgres/writes.js";
 import { Api, createDeployment, launchCli, SERVER_KEY } from "./support/fanline.js";
 import { holdScans } from "./support/locks.js";
@@ -29,6 +31,19 @@ test("/readyz is 503 while starting, and /healthz is 200", async () => {
     [503, 200],
     [200, 200],
   ]);
+});
+
+test("closing doesn't wait for a connection that has sent nothing", async () => {
+  const { url, api, close } = await stopping(await createDeployment()).start();
+  const spare = connect(new URL(url).port, "127.0.0.1");
+  await once(spare, "connect");
+  // By this answer the server has accepted it.
+  await api.get("/healthz");
+  // With the clock stopped, the wait would never run out.
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await Promise.all([close(), once(spare.resume(), "close")]);
+  expect(await statusOf(api, "/healthz")).toBe("no answer");
 });
 
 const LOOKS = [["export"], ["check"], ["jobs"], ["plan"], ["ranking", "evaluate"]];
@@ -106,6 +121,16 @@ describe("on one data folder", () => {
     expect(await api.post("/v1/lookup", { accounts: ["ada", "bo"] })).toMatchObject({
       accounts: [{ id: "ada" }, { id: "bo" }],
     });
+  });
+
+  test("Ctrl-C ends an import that is waiting", async () => {
+    const { settings } = stopping(await createDeployment("embedded"));
+    onTestFinished(await lockFolder(settings.dataDir));
+    const command = launch(["import", "-"], settings);
+    await saysItWaits(command);
+    command.child.kill("SIGINT");
+    await command.exited;
+    expect(command.child.signalCode).toBe("SIGINT");
   });
 
   test("a command waits for a server that is starting, and a second server is refused", async () => {
