@@ -3,6 +3,7 @@ import type { accountRoutes } from "../contract/account-routes.js";
 import type { adminRoutes } from "../contract/admin-routes.js";
 import type { checkRoutes } from "../contract/check-routes.js";
 import type { feedRoutes } from "../contract/feed-routes.js";
+import type { healthRoutes } from "../contract/health-routes.js";
 import type { inspectRoutes } from "../contract/inspect-routes.js";
 import type { jobRoutes } from "../contract/job-routes.js";
 import type { metricsRoutes } from "../contract/metrics-routes.js";
@@ -19,6 +20,7 @@ type Routes = typeof accountRoutes &
   typeof adminRoutes &
   typeof checkRoutes &
   typeof feedRoutes &
+  typeof healthRoutes &
   typeof inspectRoutes &
   typeof jobRoutes &
   typeof metricsRoutes &

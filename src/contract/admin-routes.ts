@@ -4,12 +4,6 @@ import type { Route } from "./route.js";
 import { Exact, Id, List, PageQuery, PostId, SCOPES, Status, Time } from "./schemas.js";
 
 const admin = { tag: "Administration", access: "server" } as const;
-const health = {
-  tag: "Health",
-  method: "GET",
-  access: "anyone",
-  response: Type.Object({ status: Type.String() }),
-} as const;
 
 export const adminRoutes = {
   createToken: {
@@ -55,6 +49,4 @@ export const adminRoutes = {
     summary: "Erase a whole tenant",
     params: Exact({ id: Id }),
   },
-  getHealth: { ...health, path: "/healthz", summary: "200 while the process runs" },
-  getReadiness: { ...health, path: "/readyz", summary: "200 while the process can serve" },
 } as const satisfies Record<string, Route>;

@@ -15,6 +15,7 @@ import { addAccountRoutes } from "./routes/accounts.js";
 import { addAdminRoutes } from "./routes/admin.js";
 import { addConsoleRoutes } from "./routes/console.js";
 import { addFeedRoutes } from "./routes/feeds.js";
+import { addHealthRoutes } from "./routes/health.js";
 import { addJobRoutes } from "./routes/jobs.js";
 import { addPostRoutes } from "./routes/posts.js";
 import { addRankingRoutes } from "./routes/ranking.js";
@@ -72,6 +73,7 @@ export async function createApp(engine: Engine, services: Services): Promise<Fas
   addPostRoutes(router, engine);
   addFeedRoutes(router, engine, services);
   addAdminRoutes(router, engine);
+  addHealthRoutes(router, engine);
   addRankingRoutes(router, services.ranker);
   addJobRoutes(router, engine);
   addConsoleRoutes(router, engine);

@@ -7,7 +7,7 @@ import { listPage } from "../../feeds/list-page.js";
 import { readStatus } from "../../jobs/status.js";
 import { tenants } from "../../postgres/lists.js";
 import { eraseTenant } from "../../postgres/tenants.js";
-import { mayServeStale, type Router } from "../router.js";
+import type { Router } from "../router.js";
 
 export function addAdminRoutes(router: Router, engine: Engine): void {
   router(adminRoutes, {
@@ -25,12 +25,6 @@ export function addAdminRoutes(router: Router, engine: Engine): void {
       ),
     async eraseTenant({ params }) {
       await engine.commit(eraseTenant, { name: params.id });
-    },
-
-    getHealth: async () => ({ status: "alive" }),
-    async getReadiness() {
-      await engine.log.catchUp().catch((error) => mayServeStale(engine) || Promise.reject(error));
-      return { status: "ready" };
     },
   });
 }
