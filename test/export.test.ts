@@ -83,6 +83,13 @@ test("once: posts that were imported without a key are still known after a move"
   await to.import(from.export({ tenant }), { tenant });
   expect(await to.import(records, { tenant })).toEqual({ imported: 0, skipped: 2, failed: 0 });
   expect(await to.api.tenant(tenant).as("ada").walk()).toMatchObject([{ text: "kept" }]);
+
+  async function* both() {
+    yield* records;
+    yield* from.export({ tenant });
+  }
+  await to.import(both(), { tenant: "together" });
+  expect(await to.api.tenant("together").as("ada").walk()).toEqual(await to.api.tenant(tenant).as("ada").walk());
 });
 
 test.each(["embedded", "the fullest mode"])(

@@ -186,7 +186,9 @@ function suite(mode) {
     const records = [
       ...ids.slice(0, 3).map((id) => account(id, { private: true, createdAt: "soon" })),
       account("bystander", { colour: "red" }),
-      account("absent", { private: "yes" }),
+      account("bystander", { private: 0 }),
+      account("bystander", { name: "Sample Bystander" }),
+      account("absent", { colour: "red" }),
       post("named", "p"),
     ];
     await load(records);
@@ -196,6 +198,38 @@ function suite(mode) {
     expect(await privacies()).toEqual([true, true, true, false]);
     expect((await api.send("GET", "/v1/accounts/absent")).status).toBe(404);
   });
+
+  test("nor one whose posts come in a later import", async () => {
+    const ids = ["a", 7, "no\ud800"];
+    await load(ids.map((id) => account(id, { private: true, createdAt: "soon" })));
+    await load(["a", "7", "b"].map((id) => post(id, "p")));
+    const shown = await Promise.all(["a", "7", "b"].map((id) => keys(api, `/v1/accounts/${id}/posts`)));
+    expect(shown).toEqual([[], [], ["p"]]);
+    await load([account("a", { private: false })]);
+    expect(await keys(api, "/v1/accounts/a/posts")).toEqual(["p"]);
+  });
+
+  test.each([false, true])(
+    "a placeholder's record adds only its privacy to a real one (update: %s)",
+    async (update) => {
+      await load(
+        [
+          account("a", { name: "Sample A", private: true }),
+          account("a", { name: null, private: false, placeholder: true }),
+          account("b", { private: true, placeholder: true }),
+          account("b", { name: "Sample B" }),
+          account("c", { name: "Sample C", private: false }),
+          account("c", { private: true, placeholder: true }),
+        ],
+        { update },
+      );
+      expect((await api.post("/v1/lookup", { accounts: ["a", "b", "c"] })).accounts).toMatchObject([
+        { name: "Sample A", private: true },
+        { name: "Sample B", private: true },
+        { name: "Sample C", private: false },
+      ]);
+    },
+  );
 
   test("nor one whose `private` is in a second record, skipped or failed", async () => {
     await load([follow("fan", "c")]);
@@ -225,7 +259,12 @@ function suite(mode) {
     await load([follow("bo", "ada")]);
     await api.as("ada").post("/v1/posts", { key: "live", text: "live" });
     const erasure = [account("ada", { deleted: true, private: true })];
-    expect(await load(erasure)).toEqual({ imported: 0, skipped: 1, failed: 0 });
+    const others = [
+      post("ada", "past"),
+      like("bo", ref("ada", "past")),
+      { record: "block", account: "cy", target: "ada" },
+    ];
+    expect(await load([...erasure, ...others])).toEqual({ imported: 1, skipped: 3, failed: 0 });
     expect([await keys(api.as("bo")), await keys(api, "/v1/accounts/ada/posts")]).toEqual([["live"], []]);
     await load(erasure, { update: true });
     expect(await keys(api.as("bo"))).toEqual([]);
@@ -328,6 +367,13 @@ function suite(mode) {
     expect(counts).toEqual({ imported: 2, skipped: 1, failed: 0 });
     expect(await byKey("a", "p")).toMatchObject({ text: "live", counts: { replies: 1 } });
     expect(await keys(a)).toEqual(["p", "mine", "theirs"]);
+  });
+
+  test("once: a post without a key or a date that another import brings meanwhile", async () => {
+    const records = [{ record: "post", author: "a", text: "Sample" }];
+    const counts = await loadRacing(records, "posts", () => load(records));
+    expect(counts).toEqual({ imported: 0, skipped: 1, failed: 0 });
+    expect(await keys(api.as("a"))).toHaveLength(1);
   });
 
   test("keeps to the limit on follows, counting those made meanwhile", async () => {

@@ -6,12 +6,9 @@ import type { Shapes } from "./layout.js";
 import { type Bytes, isBlankOrComment, type Line, readLines } from "./lines.js";
 import { quote, type Row, type Source } from "./rows.js";
 import { readTable, sampleLines } from "./table.js";
+import { truthOf } from "./truth.js";
 
 const REFERENCES = ["post", "replyTo", "repostOf"];
-const TRUTH: Record<string, boolean> = Object.fromEntries([
-  ..."true t yes y 1".split(" ").map((word) => [word, true]),
-  ..."false f no n 0".split(" ").map((word) => [word, false]),
-]);
 const ROUNDED_NUMBER = /^\d(?:[.,]\d+E\+\d+|E\+\d\d)$/i;
 
 /** The same columns fit blocks and mutes, and those of hides fit a table of likes that lacks `kind`. */
@@ -58,9 +55,11 @@ function typedCell(cell: string, field: string): unknown {
     case "open":
     case "deleted":
     case "erased":
-    case "placeholder":
-      if (Object.hasOwn(TRUTH, cell.toLowerCase())) return TRUTH[cell.toLowerCase()];
+    case "placeholder": {
+      const truth = truthOf(cell);
+      if (truth !== undefined) return truth;
       throw invalid(`"${field}" must be true or false, and ${quote(cell)} is neither.`);
+    }
     default:
       if (!ROUNDED_NUMBER.test(cell)) return cell;
       throw invalid(`A spreadsheet has rounded "${field}" to ${cell}. Format its column as text, and fill it again.`);

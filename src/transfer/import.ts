@@ -86,7 +86,7 @@ async function importSources(
   try {
     const { rows, files, references } = await stage(workspace, sources, options);
     const total = RECORD_KINDS.reduce((sum, kind) => sum + rows[kind], rows.notice);
-    const creates = !options.dryRun && total > rows.notice;
+    const creates = !options.dryRun && total + rows.doubt > rows.notice;
     const tenant = creates
       ? await storage.commit(createTenant, { tenant: name })
       : await findTenant(storage.database, name);

@@ -16,13 +16,23 @@ function makePrivate(ids: string): string {
   return `update work.account set private = true where private is not true and id in (${ids})`;
 }
 
+/** A row that may have said so, or a private placeholder, settles only what neither a record nor the past has. */
+function keepPrivate(tenant: number): string {
+  return /* sql */ `
+    update work.account c set private = true
+    where private is null
+      and id in (select id from work.doubt union all select id from work.account where private and placeholder)
+      and not exists (select from fanline.accounts where tenant = ${tenant} and id = c.id and not placeholder offset 0)`;
+}
+
 export const accounts: Step = {
   name: "account",
   plan: ({ tenant, update }) => [
     update
-      ? mergeRepeats("account", ["id"], ["name", "kind", "private", "open", "data"])
+      ? mergeRepeats("account", ["id"], ["name", "kind", "private", "open", "data"], "not placeholder")
       : makePrivate("select id from work.account where private and not placeholder"),
-    makePrivate("select id from work.doubt"),
+    makePrivate("select id from work.doubt where stated"),
+    keepPrivate(tenant),
     derive(
       "account_plan",
       /* sql */ `
@@ -92,7 +102,8 @@ export const accounts: Step = {
 
 /**
  * The most mentioned are created first, so that their numbers lie together, which the order of follows makes use of.
- * One whose own record failed is in `doubt`, and is made private wherever that record could have made it so.
+ * One whose own record failed is in `doubt`, and is made private wherever that record could have made it so. If the
+ * record plainly said so, the account is created, or its posts in a later import would create it public.
  * A reference's author is looked up but never created: without its post, the row that names it fails.
  */
 export const names: Step = {
@@ -128,7 +139,7 @@ export const names: Step = {
           union all select ref_author, 'reference' from work.post where ref_author is not null
           union all select ref_author, 'reference' from work.reaction where ref_author is not null
           union all select ref_author, 'reference' from work.hide where ref_author is not null
-          union all select id, 'reference' from doubt
+          union all select id, case when stated then 'other' else 'reference' end from doubt
         ) named group by id order by id
       ) n ${accountCalled(tenant, "n.id")}
       left join doubt on doubt.id = n.id`,
@@ -155,7 +166,8 @@ export const names: Step = {
 
 /**
  * Makes `work.names`, which gives later plans each named account's number, and lets them skip look-ups for one that
- * holds nothing. An account that a dry run would have created has a number from the very top.
+ * holds nothing. An account that a dry run would have created has a number from the very top. Where an erasure
+ * is skipped, the account lives on, and its blocks matter, but the posts that came with it stay out.
  */
 export function numberNames({ tenant }: PlanOptions): string[] {
   return [
@@ -164,12 +176,13 @@ export function numberNames({ tenant }: PlanOptions): string[] {
       /* sql */ `
       select n.id, coalesce(a.number, ${LAST_NUMBER} - n.place / ${NAME_COST})::int as number,
         n.new_follows,
-        coalesce(a.erased, false) or erasure.id is not null as erased,
+        coalesce(a.erased, false) or erasure.id is not null and erasure.verdict is null as erased,
+        coalesce(a.erased, false) or erasure.id is not null as posts_erased,
         coalesce(a.following + a.requested, 0) as follows,
         blocker.account is not null or exists (select from fanline.blocks where account = a.number offset 0) as blocks,
         exists (select from fanline.posts where author = a.number offset 0) as posted
       from work.name_plan n ${accountCalled(tenant, "n.id")}
-      left join work.account_plan erasure on erasure.id = n.id and erasure.erased and erasure.verdict is null
+      left join work.account_plan erasure on erasure.id = n.id and erasure.erased and erasure.verdict is distinct from 'repeat'
       left join (select distinct account from work.block) blocker on blocker.account = n.id`,
     ),
     "create index on work.names (id)",

@@ -30,7 +30,7 @@ function planMark({ name, table, identity, post }: Mark, tenant: number): string
       end as verdict
     from (
       select s.line, a.number as account, ${post} as post, s.created, ${name === "reaction" ? "s.kind," : ""}
-        a.erased or ref.id is null and ref_owner.erased as erased
+        a.erased or ref.id is null and ref_owner.posts_erased as erased
       from work.${name} s join work.names a on a.id = s.account ${joinReference(tenant)}
       ${joinPost(tenant, "ref.id", "old")}
       left join work.linked repost on repost.id = ref.id and repost.link = 'repost'

@@ -29,13 +29,13 @@ export function joinPost(tenant: number, id: string, alias: string): string {
   return `left join lateral (select * from fanline.posts where tenant = ${tenant} and id = ${id} limit 1) ${alias} on true`;
 }
 
-/** A post is `known` by its key, its digest or its id. Of rows that repeat one another, a deletion wins. */
+/** A post is `known` by its key, its digest or its id. Of rows that repeat one another, a deletion wins, and then an export's. */
 function identify({ tenant, postsMayExist }: PlanOptions): string {
   return derive(
     "post_ids",
     /* sql */ `
     with looked_up as (
-      select s.line, s.ms, s.key, s.digest, s.id as given, s.deleted, a.number as author, a.erased,
+      select s.line, s.ms, s.key, s.digest, s.id as given, s.deleted, a.number as author, a.posts_erased as erased,
         case when ${postsMayExist} and a.posted then (
           select id from fanline.posts where author = a.number and key = s.key
           union all select post from fanline.imported_posts where account = a.number and digest = s.digest
@@ -50,8 +50,8 @@ function identify({ tenant, postsMayExist }: PlanOptions): string {
         coalesce(named, case when held_by_another is not null then given end) as known,
         named is null and held_by_another as taken,
         row_number() over (
-          partition by author, key, digest, case when key is null then given end
-          order by deleted desc, line rows unbounded preceding
+          partition by author, key, digest, case when key is null and digest is null then given end
+          order by deleted desc, key is null and given is null, line rows unbounded preceding
         ) > 1 as repeated
       from looked_up
     ), numbered as (
@@ -157,7 +157,7 @@ function order({ tenant, update }: PlanOptions): string {
           + (coalesce(octet_length(s.text), 0) + coalesce(octet_length(s.media::text), 0)
             + coalesce(octet_length(s.data::text), 0)) / ${BYTES_PER_COST} as cost,
         case
-          when p.verdict = 'missing' and exists (select from work.names where id = s.ref_author and erased offset 0)
+          when p.verdict = 'missing' and exists (select from work.names where id = s.ref_author and posts_erased offset 0)
             then 'erased'
           when p.verdict is not null then p.verdict
           when l.reposted then 'repeat'

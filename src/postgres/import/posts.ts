@@ -83,8 +83,7 @@ const INSERT = /* sql */ `
 
   if array_remove(digest_, null) <> '{}' then
     insert into fanline.imported_posts (post, account, digest)
-    select c.id, c.author, c.digest from $chunk(id, author, digest, known) where not c.known and c.digest is not null
-    on conflict do nothing;
+    select c.id, c.author, c.digest from $chunk(id, author, digest, known) where not c.known and c.digest is not null;
   end if;
 
   insert into fanline.source_posts (post, source, type)

@@ -134,7 +134,7 @@ export function derive(table: string, query: string): string {
 }
 
 /** With `update`, rows that repeat one another apply in turn: each field takes the last value that any gave it. */
-export function mergeRepeats(table: RecordKind, identity: string[], fields: string[]): string {
+export function mergeRepeats(table: RecordKind, identity: string[], fields: string[], among: string = "true"): string {
   const last = (field: string): string =>
     `(array_agg(${field} order by line desc) filter (where ${field} is not null))[1] as ${field}`;
   const key = identity.join();
@@ -142,10 +142,10 @@ export function mergeRepeats(table: RecordKind, identity: string[], fields: stri
     update work.${table} s set ${fields.map((field) => `${field} = merged.${field}`).join()}
     from (
       select ${key}, ${fields.map(last).join()} from work.${table}
-      where (${key}) in (select ${key} from work.${table} group by ${key} having count(*) > 1)
+      where ${among} and (${key}) in (select ${key} from work.${table} group by ${key} having count(*) > 1)
       group by ${key}
     ) merged
-    where ${identity.map((column) => `s.${column} = merged.${column}`).join(" and ")}`;
+    where ${among} and ${identity.map((column) => `s.${column} = merged.${column}`).join(" and ")}`;
 }
 
 interface GroupLimit {
