@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
-import { SHORT_LIVED } from "./test/support/processes.js";
-import { skipReporter } from "./test/support/skip-reporter.js";
+import { SHORT_LIVED } from "./test/support/processes.ts";
+import { skipReporter } from "./test/support/skip-reporter.ts";
 
 export default defineConfig({
   test: {
@@ -8,7 +8,7 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     reporters: ["default", skipReporter],
     // Tests run the built package as Node itself would load it.
-    server: { deps: { external: [new RegExp(`^${import.meta.dirname.replace(/[^\w/]/g, "\\$&")}/dist/`)] } },
+    server: { deps: { external: [new RegExp(`^${RegExp.escape(import.meta.dirname)}/dist/`)] } },
     // Many tests wait for timers and servers, so two cores have time for a third.
     maxWorkers: 3,
     // Loading and warming up the server anew would cost each file seconds.

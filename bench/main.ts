@@ -2,13 +2,12 @@
 import { writeFileSync } from "node:fs";
 import { cpus, tmpdir, totalmem } from "node:os";
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
-import { hasPostgres, hasRedis, startPostgres } from "../test/support/servers.js";
-import { DEFAULT_SCENARIOS, SCENARIOS } from "./scenarios/index.js";
-import { Lab, type Options, POSTGRES_SETTINGS } from "./support/lab.js";
-import { Report, type Results, targetsText } from "./support/report.js";
-import { type Scenario, Skipped } from "./support/scenario.js";
+import { hasPostgres, hasRedis, startPostgres } from "../test/support/servers.ts";
+import { DEFAULT_SCENARIOS, SCENARIOS } from "./scenarios/index.ts";
+import { Lab, type Options, POSTGRES_SETTINGS } from "./support/lab.ts";
+import { Report, type Results, targetsText } from "./support/report.ts";
+import { type Scenario, Skipped } from "./support/scenario.ts";
 
 function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError("It must be a number above 0.");
@@ -27,8 +26,7 @@ const program = new Command("npm run bench --")
   .addOption(new Option("--quick", "only show that the scenarios work").implies(QUICK))
   .option("--slashdot <file>", "SNAP's soc-Slashdot0902.txt.gz", path)
   .option("--reed98 <file>", "Network Repository's socfb-Reed98, as an edge list", path)
-  .option("--peer-dir <folder>", "where the peer is installed", path, fileURLToPath(new URL("peer", import.meta.url)))
-  .option("--peer-node <program>", "Node 22 or newer, for the peer", process.execPath)
+  .option("--peer-dir <folder>", "where the peer is installed", path, join(import.meta.dirname, "peer"))
   .option("--profile <folder>", "save a CPU profile of each Fanline process there", path)
   .option("--out <file>", "where to save the results", path, join(tmpdir(), `fanline-bench-${Date.now()}.json`))
   .parse();

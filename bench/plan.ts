@@ -1,7 +1,7 @@
 /**
  * Compares the planner's predicted writes and memory with a real run on PostgreSQL and Redis.
  *
- *   npx tsc && npx tsx bench/plan.ts GRAPH [--columns follower,followee] [--threshold 1000] [--active 0.1] [--days 4]
+ *   npx tsc && node bench/plan.ts GRAPH [--columns follower,followee] [--threshold 1000] [--active 0.1] [--days 4]
  *
  * It imports the graph and `days` of history, lets the active accounts read, and then publishes `days` of posts.
  */
@@ -12,9 +12,9 @@ import { readEdgeList } from "../dist/planning/files.js";
 import { DEFAULT_WORKLOAD, plan } from "../dist/planning/plan.js";
 import { readUsage } from "../dist/postgres/usage.js";
 import { importFiles } from "../dist/transfer/import.js";
-import { Random } from "../test/model/random.js";
-import { createDeployment } from "../test/support/fanline.js";
-import { startPostgres } from "../test/support/servers.js";
+import { Random } from "../test/model/random.ts";
+import { createDeployment } from "../test/support/fanline.ts";
+import { startPostgres } from "../test/support/servers.ts";
 
 const TOLERANCE = 0.15;
 const READS_AT_ONCE = 8;

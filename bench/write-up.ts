@@ -4,10 +4,9 @@
  */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { Command } from "commander";
-import { chartOf, type Panel } from "./support/chart.js";
-import { type Column, type Report, type Results, tableText, targetsText } from "./support/report.js";
+import { chartOf, type Panel } from "./support/chart.ts";
+import { type Column, type Report, type Results, tableText, targetsText } from "./support/report.ts";
 
 const PANELS: { title: string; from: string[]; column: Column }[] = [
   { title: "First pages a second, 100 follows", from: ["bluesky", "warm"], column: "perSecond" },
@@ -18,9 +17,9 @@ const PANELS: { title: string; from: string[]; column: Column }[] = [
 /** It serves no feed, and would dwarf those that do. */
 const UNCHARTED = "Fixed buffer";
 
-const program = new Command("tsx bench/write-up.ts")
+const program = new Command("node bench/write-up.ts")
   .argument("<results...>", "files saved by the benchmarks")
-  .option("--docs <folder>", "where performance.md is", fileURLToPath(new URL("../docs", import.meta.url)))
+  .option("--docs <folder>", "where performance.md is", join(import.meta.dirname, "../docs"))
   .parse();
 const runs: Results[] = program.args.map((file) => JSON.parse(readFileSync(file, "utf8")));
 const finished = runs

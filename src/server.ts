@@ -46,7 +46,7 @@ export interface FanlineOptions extends SettingOptions {
   announce?: boolean;
 }
 
-export interface Fanline {
+export interface Fanline extends AsyncDisposable {
   /** Empty with `listen: false`. */
   url: string;
   serverKey: string;
@@ -56,7 +56,7 @@ export interface Fanline {
   /** Adds records in the import format. */
   import(records: Iterable<unknown> | AsyncIterable<unknown>, options?: ImportOptions): Promise<ImportCounts>;
   export(options?: ExportOptions): AsyncIterable<FanlineRecord>;
-  /** Finishes the requests in progress, and then closes everything. */
+  /** Finishes the requests in progress, and then closes everything. `await using` does the same. */
   close(): Promise<void>;
   /** @internal */
   engine: Engine;
@@ -64,8 +64,6 @@ export interface Fanline {
 
 /** Feeds from SQL take only part of the connections, so that the log and the writes always have some. */
 const SCAN_LIMITS = { running: 6, waiting: 2000, waitingPerOwner: 256 };
-
-type Defer = (close: () => unknown) => void;
 
 export async function createFanline(options: FanlineOptions = {}): Promise<Fanline> {
   const {
@@ -82,49 +80,43 @@ export async function createFanline(options: FanlineOptions = {}): Promise<Fanli
   const settings = await withServerKey(resolveSettings(given, environment));
   const logger = givenLogger ?? createLogger(settings);
 
-  const closers: (() => unknown)[] = [];
-  const defer: Defer = (close) => closers.unshift(close);
+  // If the start fails, this closes what it had opened.
+  await using opening = new AsyncDisposableStack();
+  const listener = listens ? await listen(settings) : undefined;
+  if (listener) opening.defer(listener.drain);
+  // The HTTP libraries load while the database opens, which takes the embedded engine about as long.
+  const [engine, { createApp }] = await Promise.all([
+    openEngine(settings, logger, migrates, opening),
+    import("./http/app.js"),
+  ]);
+  if (worker) opening.defer(startWorker(engine).stop);
+  const ranker = createRanker(engine, { scorer });
+  opening.defer(ranker.close);
+  const live = startLive(engine);
+  // Streams never finish by themselves, so they are ended for the drain.
+  opening.defer(async () => void (await Promise.all([listener?.drain(), live.stop()])));
+
+  const app = await createApp(engine, { live, ranker });
+  await extend?.(app);
+  await app.ready();
+  listener?.serve(app.routing);
+  if (announce && listener && engine.mode === "embedded") await announceServer(settings.dataDir, listener.url);
+
+  const opened = opening.move();
   let closing: Promise<void> | undefined;
-  async function closeAll(): Promise<void> {
-    for (const close of closers) await close();
-  }
-
-  try {
-    const listener = listens ? await listen(settings) : undefined;
-    if (listener) defer(listener.drain);
-    // The HTTP libraries load while the database opens, which takes the embedded engine about as long.
-    const [engine, { createApp }] = await Promise.all([
-      openEngine(settings, logger, migrates, defer),
-      import("./http/app.js"),
-    ]);
-    if (worker) defer(startWorker(engine).stop);
-    const ranker = createRanker(engine, { scorer });
-    defer(ranker.close);
-    const live = startLive(engine);
-    // Streams never finish by themselves, so they are ended for the drain.
-    defer(() => Promise.all([listener?.drain(), live.stop()]));
-
-    const app = await createApp(engine, { live, ranker });
-    await extend?.(app);
-    await app.ready();
-    listener?.serve(app.routing);
-    if (announce && listener && engine.mode === "embedded") await announceServer(settings.dataDir, listener.url);
-
-    const serverKey = settings.serverKey[0] as string;
-    return {
-      url: listener?.url ?? "",
-      serverKey,
-      handler: app.routing,
-      token: (request) => signToken(serverKey, request).token,
-      import: (records, importOptions) => importRecords(engine, records, importOptions),
-      export: (exportOptions) => exportRecords(engine, exportOptions),
-      close: () => (closing ??= closeAll()),
-      engine,
-    };
-  } catch (error) {
-    await closeAll();
-    throw error;
-  }
+  const close = (): Promise<void> => (closing ??= opened.disposeAsync());
+  const serverKey = settings.serverKey[0] as string;
+  return {
+    url: listener?.url ?? "",
+    serverKey,
+    handler: app.routing,
+    token: (request) => signToken(serverKey, request).token,
+    import: (records, importOptions) => importRecords(engine, records, importOptions),
+    export: (exportOptions) => exportRecords(engine, exportOptions),
+    close,
+    [Symbol.asyncDispose]: close,
+    engine,
+  };
 }
 
 /** An embedded data folder keeps its own key, unless one is given. */
@@ -150,17 +142,22 @@ export function openDatabase({ databaseUrl, dataDir }: Settings, logger: Logger)
   return databaseUrl ? connectPostgres(databaseUrl, logger) : openEmbedded(dataDir, logger);
 }
 
-async function openEngine(settings: Settings, logger: Logger, migrates: boolean, defer: Defer): Promise<Engine> {
+async function openEngine(
+  settings: Settings,
+  logger: Logger,
+  migrates: boolean,
+  opening: AsyncDisposableStack,
+): Promise<Engine> {
   const { databaseUrl, redisUrl } = settings;
   // The Redis client is slow to load, so it is loaded only where it is used.
   const redis = redisUrl ? (await import("./redis/connect.js")).connectRedis(redisUrl, logger) : undefined;
-  defer(() => redis?.close());
+  opening.defer(() => redis?.close());
   const database = await openDatabase(settings, logger);
-  defer(() => database.close());
+  opening.defer(() => database.close());
   await (migrates ? migrate : checkSchema)(database, WRITES);
 
   const replicas = connectReplicas(settings.replicaUrls, database, logger);
-  defer(replicas.close);
+  opening.defer(replicas.close);
 
   const log = new LogFollower(database);
   const readerAt: Engine["readerAt"] = (position) => replicas.readerAt(position, log.epoch);

@@ -2,8 +2,8 @@
 import { subscribe } from "node:diagnostics_channel";
 import { Ajv } from "ajv";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { bearer, userOf } from "./model/callers.js";
-import { Api, BEST_MODE, createDeployment } from "./support/fanline.js";
+import { bearer, userOf } from "./model/callers.ts";
+import { Api, BEST_MODE, createDeployment } from "./support/fanline.ts";
 
 const METRICS_KEY = "sample-metrics-key-for-tests-0123456789";
 const SECRET = "only-for-followers";

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { dumpOf } from "./faults/postgres-faults.js";
-import { createDeployment } from "./support/fanline.js";
-import { scrape } from "./support/metrics.js";
-import { hasPostgres, hasRedis, startPostgres } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { dumpOf } from "./faults/postgres-faults.ts";
+import { createDeployment } from "./support/fanline.ts";
+import { scrape } from "./support/metrics.ts";
+import { hasPostgres, hasRedis, startPostgres } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 const texts = ({ items }) => items.map(({ text }) => text);
 const statusOf = async (api, path) => (await api.send("GET", path)).status;

@@ -3,9 +3,9 @@ import { expect, onTestFinished, test } from "vitest";
 import { startWorker } from "../dist/jobs/worker.js";
 import { STEPS } from "../dist/postgres/import/index.js";
 import { purgeAccountRows } from "../dist/postgres/purge.js";
-import { importLines } from "./model/callers.js";
-import { createDeployment, MODES } from "./support/fanline.js";
-import { stopping } from "./support/storage.js";
+import { importLines } from "./model/callers.ts";
+import { createDeployment, MODES } from "./support/fanline.ts";
+import { stopping } from "./support/storage.ts";
 
 /** More than a batch of a purge, or the first chunks of an import. */
 const FANS = 1000;

@@ -1,9 +1,9 @@
 /** Each bad request gets a problem that names its cause, and changes nothing. Input at each limit is kept whole. */
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { SETTINGS, variableOf } from "../dist/core/settings.js";
-import { bearer, importLines, signJwt, userOf } from "./model/callers.js";
-import { Api, createDeployment, launchCli, SERVER_KEY } from "./support/fanline.js";
-import { freePort } from "./support/processes.js";
+import { bearer, importLines, signJwt, userOf } from "./model/callers.ts";
+import { Api, createDeployment, launchCli, SERVER_KEY } from "./support/fanline.ts";
+import { freePort } from "./support/processes.ts";
 
 const nested = (levels) => (levels === 1 ? { a: 1 } : { a: nested(levels - 1) });
 const many = (count, make) => Array.from({ length: count }, (_, n) => make(n));

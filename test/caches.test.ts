@@ -1,12 +1,12 @@
 /** The stores behind the caches may forget anything, but must never give what was not put there last. */
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { AccountStore } from "../dist/cache/account-store.js";
 import { PackedRecords } from "../dist/cache/packed-records.js";
 import { NumberedStore } from "../dist/cache/store.js";
-import { createDeployment } from "./support/fanline.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment } from "./support/fanline.ts";
+import { stopping } from "./support/storage.ts";
 
 const MEGABYTE = 2 ** 20;
 
@@ -62,7 +62,7 @@ const step = fc.record({
   length: fc.oneof({ arbitrary: fc.nat(120), weight: 15 }, fc.nat(5000)),
 });
 
-test.for(Object.keys(STORES))("exact: the %s store gives a key's last value, or nothing", (kind) => {
+test.for(Object.keys(STORES))("exact: the %s store gives a key's last value, or nothing", async (kind) => {
   let found = 0;
   const holds = (maxBytes, steps) => {
     const store = STORES[kind](maxBytes);
@@ -79,7 +79,7 @@ test.for(Object.keys(STORES))("exact: the %s store gives a key's last value, or 
     }
   };
   const steps = fc.array(step, { minLength: 300, maxLength: 600 });
-  fc.assert(fc.property(fc.integer({ min: 600, max: 6000 }), steps, holds), { seed: 1, numRuns: 40 });
+  await fc.assert(fc.property(fc.integer({ min: 600, max: 6000 }), steps, holds), { seed: 1, numRuns: 40 });
   expect(found).toBeGreaterThan(10_000);
 });
 

@@ -2,13 +2,13 @@ import { describe, expect, test } from "vitest";
 import { MAX_POSITION } from "../dist/core/positions.js";
 import { checkBatch, reconcileJob } from "../dist/jobs/reconcile.js";
 import { timelineKey } from "../dist/timelines/redis-store.js";
-import { write } from "./model/operations.js";
-import { Random } from "./model/random.js";
-import { UNLIMITED } from "./model/rig.js";
-import { World } from "./model/world.js";
-import { createDeployment, MODES } from "./support/fanline.js";
-import { hasPostgres, hasRedis } from "./support/servers.js";
-import { recordLogs, stopping } from "./support/storage.js";
+import { write } from "./model/operations.ts";
+import { Random } from "./model/random.ts";
+import { UNLIMITED } from "./model/rig.ts";
+import { World } from "./model/world.ts";
+import { createDeployment, MODES } from "./support/fanline.ts";
+import { hasPostgres, hasRedis } from "./support/servers.ts";
+import { recordLogs, stopping } from "./support/storage.ts";
 
 const texts = async (reader) => (await reader.walk()).map(({ text }) => text);
 
@@ -149,7 +149,7 @@ describe.skipIf(!hasPostgres || !hasRedis)("check, of timelines in Redis", () =>
       await outdate();
       expect(await check()).toMatchObject({ checked: { timelines: 0 }, faults: [] });
       await ada.get("/v1/feed");
-      await expect.poll(check).toMatchObject({ checked: { timelines: 1 }, faults: [] });
+      await expect.poll(() => check()).toMatchObject({ checked: { timelines: 1 }, faults: [] });
     }
 
     await deployment.redis.stop();

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient, FanlineError } from "fanline/client";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { createDeployment, SERVER_KEY } from "./support/fanline.js";
+import { createDeployment, SERVER_KEY } from "./support/fanline.ts";
 
 let deployment, fanline, server, tenant;
 let tenants = 0;
@@ -39,11 +39,9 @@ describe("calls", () => {
     const { feed } = user("ada");
 
     expect(texts(await feed.get({ limit: 2 }))).toEqual(["5", "4"]);
-    const items = [];
-    for await (const post of feed.get({ limit: 2 })) items.push(post);
+    const items = await Array.fromAsync(feed.get({ limit: 2 }));
     expect(texts({ items })).toEqual(["5", "4", "3", "2", "1"]);
-    const pages = [];
-    for await (const page of feed.get({ limit: 2 }).pages()) pages.push(texts(page));
+    const pages = await Array.fromAsync(feed.get({ limit: 2 }).pages(), texts);
     expect(pages).toEqual([["5", "4"], ["3", "2"], ["1"]]);
   });
 

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startJobs } from "../dist/jobs/runner.js";
-import { DESKTOP, hasChromium, launchBrowser, openPage, PHONE, seriousViolations } from "./support/browser.js";
-import { createDeployment, SERVER_KEY } from "./support/fanline.js";
-import { requestJob, silent, stopping } from "./support/storage.js";
+import { DESKTOP, hasChromium, launchBrowser, openPage, PHONE, seriousViolations } from "./support/browser.ts";
+import { createDeployment, SERVER_KEY } from "./support/fanline.ts";
+import { requestJob, silent, stopping } from "./support/storage.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1">';
 const KEY_ITEM = "fanline.console.key";

@@ -6,10 +6,10 @@ import { join } from "node:path";
 import { createClient } from "fanline/client";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { sampleCommunity } from "../dist/demo/community.js";
-import { DESKTOP, hasChromium, launchBrowser, openPage, PHONE, seriousViolations } from "./support/browser.js";
-import { Api, createDeployment, launchCli, SERVER_KEY } from "./support/fanline.js";
-import { eventually, freePort } from "./support/servers.js";
-import { button, scrollToEnd } from "./support/web-app.js";
+import { DESKTOP, hasChromium, launchBrowser, openPage, PHONE, seriousViolations } from "./support/browser.ts";
+import { Api, createDeployment, launchCli, SERVER_KEY } from "./support/fanline.ts";
+import { eventually, freePort } from "./support/servers.ts";
+import { button, scrollToEnd } from "./support/web-app.ts";
 
 const cwd = mkdtempSync(join(tmpdir(), "fanline-demo-"));
 const folder = join(cwd, ".fanline-demo");
@@ -177,8 +177,7 @@ describe.skipIf(!hasChromium)("in a browser", () => {
   });
 
   test("a feed of over 2,000 posts scrolls to its end, with few of them in the page at once", async () => {
-    const expected = [];
-    for await (const { id } of server.as("sample-reader").feed.get({ limit: 100 })) expected.push(id);
+    const expected = await Array.fromAsync(server.as("sample-reader").feed.get({ limit: 100 }), ({ id }) => id);
     const page = await visit({ viewport: { width: 760, height: 2400 } });
     await as(page, "Sample Reader").click();
     const { ids, mostRows } = await scrollToEnd(page);

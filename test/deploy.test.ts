@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { createDeployment } from "./support/fanline.js";
-import { hasPromtool, promtool } from "./support/metrics.js";
-import { hasPostgres, hasRedis } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment } from "./support/fanline.ts";
+import { hasPromtool, promtool } from "./support/metrics.ts";
+import { hasPostgres, hasRedis } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 const at = (path) => join(import.meta.dirname, "..", path);
 const found = (text, pattern) => new Set(text.match(pattern));

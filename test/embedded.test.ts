@@ -16,7 +16,7 @@ import { openEmbedded } from "../dist/postgres/embedded/open.js";
 import { keepUp } from "../dist/postgres/embedded/upkeep.js";
 import { readBounds } from "../dist/postgres/log.js";
 import { checkSchema } from "../dist/postgres/migrate.js";
-import { closing, exitOf, killed, recordLogs, silent, spawnModule, testFolder } from "./support/storage.js";
+import { closing, exitOf, killed, recordLogs, silent, spawnModule, testFolder } from "./support/storage.ts";
 
 const modeOf = (path) => statSync(path).mode & 0o777;
 

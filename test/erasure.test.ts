@@ -1,6 +1,6 @@
 /** An erasure holds from the next read. No worker runs, so nothing is purged, and every row is still there to leak. */
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { BEST_MODE, createDeployment } from "./support/fanline.js";
+import { BEST_MODE, createDeployment } from "./support/fanline.ts";
 
 const idsOf = (posts) => posts.map(({ id }) => id);
 const statusOf = async (api, path) => (await api.send("GET", path)).status;

@@ -1,11 +1,11 @@
 /** Export from embedded, and import into the fullest mode that this machine has. TRANSFER_WORLDS goes further. */
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Comparison } from "./model/compare.js";
-import { write } from "./model/operations.js";
-import { Random } from "./model/random.js";
-import { UNLIMITED } from "./model/rig.js";
-import { World } from "./model/world.js";
-import { BEST_MODE, createDeployment } from "./support/fanline.js";
+import { Comparison } from "./model/compare.ts";
+import { write } from "./model/operations.ts";
+import { Random } from "./model/random.ts";
+import { UNLIMITED } from "./model/rig.ts";
+import { World } from "./model/world.ts";
+import { BEST_MODE, createDeployment } from "./support/fanline.ts";
 
 const WORLDS = Number(process.env.TRANSFER_WORLDS ?? 3);
 const WRITES = 300;
@@ -18,12 +18,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all(deployments.map((deployment) => deployment.stop())));
 
-async function exported(server, options) {
-  const records = [];
-  for await (const record of server.export(options)) records.push(record);
-  return records;
-}
-
+const exported = (server, options) => Array.fromAsync(server.export(options));
 const sorted = (records) => records.map((record) => JSON.stringify(record)).sort();
 
 test.each([...Array(WORLDS).keys()])("random world %i moves whole, in any order, and only once", async (seed) => {

@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { fanOut } from "../dist/jobs/fan-out.js";
-import { importLines } from "./model/callers.js";
-import { hold } from "./model/hold.js";
-import { ALL_BUCKETS } from "./model/rig.js";
-import { createDeployment, MODES } from "./support/fanline.js";
+import { importLines } from "./model/callers.ts";
+import { hold } from "./model/hold.ts";
+import { ALL_BUCKETS } from "./model/rig.ts";
+import { createDeployment, MODES } from "./support/fanline.ts";
 
 const idsOf = (posts) => posts.map(({ id }) => id);
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { check } from "./faults/checker.js";
-import { NEVER } from "./faults/history.js";
+import { check } from "./faults/checker.ts";
+import { NEVER } from "./faults/history.ts";
 
 /** `a` follows `b` and the topic `t` from the start. The post `p7` has the id 7. */
 function judge(...parts) {

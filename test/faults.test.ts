@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { POSTGRES_FAULTS } from "./faults/postgres-faults.js";
-import { CLUSTER_FAULTS } from "./faults/redis-faults.js";
-import { startRig } from "./faults/rig.js";
-import { FAULTS, runRound } from "./faults/round.js";
-import { hasPgBouncer, hasPostgres, hasRedis } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { POSTGRES_FAULTS } from "./faults/postgres-faults.ts";
+import { CLUSTER_FAULTS } from "./faults/redis-faults.ts";
+import { startRig } from "./faults/rig.ts";
+import { FAULTS, runRound } from "./faults/round.ts";
+import { hasPgBouncer, hasPostgres, hasRedis } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 const ROUND_MS = 600_000;
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createDeployment, MODES } from "./support/fanline.js";
+import { createDeployment, MODES } from "./support/fanline.ts";
 
 const texts = (posts) => posts.map(({ text }) => text);
 

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join, parse } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createDeployment, SERVER_KEY } from "./support/fanline.js";
-import { codeOf, createProject, ROOT } from "./support/project.js";
+import { createDeployment, SERVER_KEY } from "./support/fanline.ts";
+import { codeOf, createProject, ROOT } from "./support/project.ts";
 
 const GUIDES = readdirSync(join(ROOT, "docs/guides")).map((file) => parse(file).name);
 const project = createProject({

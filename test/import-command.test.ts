@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { BEST_MODE, createDeployment, launchCli } from "./support/fanline.js";
-import { hasPostgres } from "./support/servers.js";
-import { stopping, testFolder } from "./support/storage.js";
+import { BEST_MODE, createDeployment, launchCli } from "./support/fanline.ts";
+import { hasPostgres } from "./support/servers.ts";
+import { stopping, testFolder } from "./support/storage.ts";
 
 function files(contents) {
   const folder = testFolder();

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { Problem } from "../dist/contract/problems.js";
 import { bundle, unbundle } from "../dist/transfer/bundle.js";
@@ -16,9 +16,7 @@ function* cut(content, size) {
 }
 
 async function rowsOf(bytes, options = {}) {
-  const rows = [];
-  for await (const batch of fileSource("file", bytes, options).batches) rows.push(...batch);
-  return rows;
+  return (await Array.fromAsync(fileSource("file", bytes, options).batches)).flat();
 }
 
 const read = (content, options = {}, size = 4096) => rowsOf(cut(content, size), options);
@@ -201,7 +199,7 @@ describe("fuzzing", () => {
   it("a table reads back as it was written, with the right line numbers", async () => {
     const dialect = fc.constantFrom(",", ";", "|", "\t");
     await fc.assert(
-      fc.asyncProperty(posts, dialect, ending, chunkSize, fc.boolean(), async (rows, by, end, size, zipped) => {
+      fc.property(posts, dialect, ending, chunkSize, fc.boolean(), async (rows, by, end, size, zipped) => {
         const cell = (value) => (/^[ab7é😀]+$/u.test(value) ? value : `"${value.replaceAll('"', '""')}"`);
         let table = `author${by}text${end}`;
         const expected = rows.map((row) => {
@@ -218,7 +216,7 @@ describe("fuzzing", () => {
 
   it("JSON Lines read back as they were written", async () => {
     await fc.assert(
-      fc.asyncProperty(posts, ending, chunkSize, async (rows, end, size) => {
+      fc.property(posts, ending, chunkSize, async (rows, end, size) => {
         const expected = rows.map((row) => ({ record: "post", ...row }));
         expect(await records(expected.map((row) => JSON.stringify(row)).join(end), {}, size)).toEqual(expected);
       }),
@@ -238,7 +236,7 @@ describe("fuzzing", () => {
     const noise = fc.string({ unit: fc.oneof(piece, fc.constantFrom("\0", "\xff", "%", "follower")), maxLength: 60 });
     const options = fc.constantFrom({}, EDGES, { format: "copy" }, { separator: "space" }, { columns: "id" });
     await fc.assert(
-      fc.asyncProperty(start, noise, options, chunkSize, async (head, rest, given, size) => {
+      fc.property(start, noise, options, chunkSize, async (head, rest, given, size) => {
         const outcome = (each) =>
           read(Buffer.from(head + rest, "latin1"), given, each).catch((error) => {
             expect(error).toBeInstanceOf(Problem);
@@ -253,7 +251,7 @@ describe("fuzzing", () => {
   it("no line of a table is lost, whatever quotes come before it", async () => {
     const line = fc.string({ unit: fc.constantFrom('"', '"', ",", "a"), maxLength: 5 }).map((cells) => `${cells}x`);
     await fc.assert(
-      fc.asyncProperty(fc.array(line, { maxLength: 12 }), async (lines) => {
+      fc.property(fc.array(line, { maxLength: 12 }), async (lines) => {
         const rows = await read(`author,text\n${lines.join("\n")}\n`);
         const kept = rows.map(({ record }) => record.unread ?? `${record.author ?? ""}${record.text ?? ""}`).join("");
         expect(kept.split("x").length - 1).toBe(lines.length);
@@ -265,7 +263,7 @@ describe("fuzzing", () => {
   it("a bundle keeps files apart", async () => {
     const file = fc.record({ name: fc.string({ unit: piece }), bytes: fc.array(fc.uint8Array({ maxLength: 50 })) });
     await fc.assert(
-      fc.asyncProperty(fc.array(file, { maxLength: 3 }), async (files) => {
+      fc.property(fc.array(file, { maxLength: 3 }), async (files) => {
         let sent = "";
         for await (const line of bundle(files)) sent += line;
         const received = [];

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { openWorkspace, sweepImports } from "../dist/postgres/import/workspace.js";
 import { importRecords } from "../dist/transfer/import.js";
-import { createDeployment, MODES } from "./support/fanline.js";
+import { createDeployment, MODES } from "./support/fanline.ts";
 
 const account = (id, fields = {}) => ({ record: "account", id, ...fields });
 const follow = (follower, followee, fields = {}) => ({ record: "follow", follower, followee, ...fields });

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { fanOut } from "../dist/jobs/fan-out.js";
-import { write } from "./model/operations.js";
-import { Random } from "./model/random.js";
-import { ALL_BUCKETS, UNLIMITED } from "./model/rig.js";
-import { World } from "./model/world.js";
-import { BEST_MODE, createDeployment } from "./support/fanline.js";
+import { write } from "./model/operations.ts";
+import { Random } from "./model/random.ts";
+import { ALL_BUCKETS, UNLIMITED } from "./model/rig.ts";
+import { World } from "./model/world.ts";
+import { BEST_MODE, createDeployment } from "./support/fanline.ts";
 
 describe.skipIf(BEST_MODE === "postgres")("the feed inspector", () => {
   let deployment, fanline;

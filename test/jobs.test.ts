@@ -2,15 +2,20 @@ import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { startJobs } from "../dist/jobs/runner.js";
 import { createBoss, queueDepth } from "../dist/postgres/queue.js";
-import { createDeployment, MODES } from "./support/fanline.js";
-import { createDatabase, hasPgBouncer, hasPostgres, startPgBouncer } from "./support/servers.js";
-import { killed, recordLogs, requestJob, silent, spawnModule, stopping } from "./support/storage.js";
+import { createDeployment, MODES } from "./support/fanline.ts";
+import { createDatabase, hasPgBouncer, hasPostgres, startPgBouncer } from "./support/servers.ts";
+import { killed, recordLogs, requestJob, silent, spawnModule, stopping } from "./support/storage.ts";
 
 async function start(mode, settings = {}) {
   const deployment = stopping(await createDeployment(mode, settings));
   const { api, engine } = await deployment.start({ worker: false });
   return { deployment, api, database: engine.database };
 }
+
+test("the queue's tables are the version that databases have: a pg-boss with another needs a migration", async () => {
+  const { database } = await start("embedded");
+  expect(await database.query("select version from fanline.version")).toEqual([{ version: 50 }]);
+});
 
 const drains = (database) => expect.poll(() => queueDepth(database)).toEqual({ pending: 0, dead: 0 });
 

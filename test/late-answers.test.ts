@@ -1,11 +1,11 @@
 import { describe, expect, test, vi } from "vitest";
-import { write } from "./model/operations.js";
-import { Random } from "./model/random.js";
-import { UNLIMITED } from "./model/rig.js";
-import { World } from "./model/world.js";
-import { createDeployment } from "./support/fanline.js";
-import { hasPostgres, startPostgres, startStandby } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { write } from "./model/operations.ts";
+import { Random } from "./model/random.ts";
+import { UNLIMITED } from "./model/rig.ts";
+import { World } from "./model/world.ts";
+import { createDeployment } from "./support/fanline.ts";
+import { hasPostgres, startPostgres, startStandby } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 describe.skipIf(!hasPostgres)("exact, when PostgreSQL answers from a moment ago", () => {
   test("a write's answer is right on a replica that has everything but that write", async () => {

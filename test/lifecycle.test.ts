@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { lockFolder, runningServer } from "../dist/postgres/embedded/data-folder.js";
 import { WRITES } from "../dist/postgres/writes.js";
-import { Api, createDeployment, launchCli, SERVER_KEY } from "./support/fanline.js";
-import { holdScans } from "./support/locks.js";
-import { freePort, hasPostgres } from "./support/servers.js";
-import { killed, stopping } from "./support/storage.js";
+import { Api, createDeployment, launchCli, SERVER_KEY } from "./support/fanline.ts";
+import { holdScans } from "./support/locks.ts";
+import { freePort, hasPostgres } from "./support/servers.ts";
+import { killed, stopping } from "./support/storage.ts";
 
 const statusOf = (api, path) =>
   api.send("GET", path).then(

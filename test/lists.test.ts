@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { packPositions } from "../dist/core/positions.js";
-import { createDeployment } from "./support/fanline.js";
+import { createDeployment } from "./support/fanline.ts";
 
 let deployment;
 let server;

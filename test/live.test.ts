@@ -1,8 +1,8 @@
 /** Server-Sent Events. `a` listens, and follows `b`. Writes go to another server where the mode has one. */
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
-import { importLines, userOf } from "./model/callers.js";
-import { hold } from "./model/hold.js";
-import { BEST_MODE, createDeployment } from "./support/fanline.js";
+import { importLines, userOf } from "./model/callers.ts";
+import { hold } from "./model/hold.ts";
+import { BEST_MODE, createDeployment } from "./support/fanline.ts";
 
 const responses = [];
 let deployment;

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { Api, createDeployment, MODES, SERVER_KEY } from "./support/fanline.js";
-import { hasPromtool, promtool, scrape } from "./support/metrics.js";
-import { hasPostgres, hasRedis, queryOnce, startCluster, startPostgres } from "./support/servers.js";
+import { Api, createDeployment, MODES, SERVER_KEY } from "./support/fanline.ts";
+import { hasPromtool, promtool, scrape } from "./support/metrics.ts";
+import { hasPostgres, hasRedis, queryOnce, startCluster, startPostgres } from "./support/servers.ts";
 
 const METRICS_KEY = "sample-metrics-key-for-tests-0123456789";
 

@@ -1,8 +1,8 @@
 /** A few of the mutations. `npm run test:mutations` tries them all. */
 import { expect, test } from "vitest";
-import { firstFailure, mutated } from "./model/mutate.js";
-import { MUTATIONS } from "./model/mutations.js";
-import { BEST_MODE } from "./support/fanline.js";
+import { firstFailure, mutated } from "./model/mutate.ts";
+import { MUTATIONS } from "./model/mutations.ts";
+import { BEST_MODE } from "./support/fanline.ts";
 
 /** PostgreSQL alone has no timelines. */
 const mode = BEST_MODE === "postgres" ? "embedded" : BEST_MODE;

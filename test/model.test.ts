@@ -1,11 +1,11 @@
 /** Random writes, with reads after each that must agree with a model. MODEL_SEED and MODEL_STEPS go further. */
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Comparison } from "./model/compare.js";
-import { write } from "./model/operations.js";
-import { Random } from "./model/random.js";
-import { startRig } from "./model/rig.js";
-import { World } from "./model/world.js";
-import { MODES } from "./support/fanline.js";
+import { Comparison } from "./model/compare.ts";
+import { write } from "./model/operations.ts";
+import { Random } from "./model/random.ts";
+import { startRig } from "./model/rig.ts";
+import { World } from "./model/world.ts";
+import { MODES } from "./support/fanline.ts";
 
 const SEED = Number(process.env.MODEL_SEED ?? 1);
 const STEPS = Number(process.env.MODEL_STEPS ?? 400);

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { FairQueue } from "../dist/core/fair-queue.js";
-import { createDeployment } from "./support/fanline.js";
-import { holdScans } from "./support/locks.js";
-import { hasPostgres } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment } from "./support/fanline.ts";
+import { holdScans } from "./support/locks.ts";
+import { hasPostgres } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 describe("the queue for SQL scans", () => {
   test("lets viewers take turns, however many scans one of them has waiting", async () => {

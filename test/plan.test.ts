@@ -1,12 +1,12 @@
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { resolveSettings } from "../dist/core/settings.js";
 import { readEdgeList, readHistogram } from "../dist/planning/files.js";
 import { plan } from "../dist/planning/plan.js";
 import { Graph, paretoPopulation } from "../dist/planning/population.js";
-import { createDeployment, launchCli } from "./support/fanline.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment, launchCli } from "./support/fanline.ts";
+import { stopping } from "./support/storage.ts";
 
 const settings = resolveSettings({}, {});
 /** star has 3 followers and bo 2. The last two rows are a repeat and a self-follow. */
@@ -32,7 +32,7 @@ test("a histogram gives the totals and each threshold's figures", async () => {
   });
 });
 
-test("a graph's figures are those of a plain count, reader by reader", () => {
+test("a graph's figures are those of a plain count, reader by reader", async () => {
   const id = fc.integer({ min: 0, max: 60 }).map(String);
   const property = fc.property(
     fc.array(fc.tuple(id, id), { maxLength: 1500, size: "max" }),
@@ -59,7 +59,7 @@ test("a graph's figures are those of a plain count, reader by reader", () => {
       });
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 40 });
+  await fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
 test.each([1, 7, 1000, 1e6, 1e10])("the Pareto model of %d accounts has that many, on the curve", (accounts) => {

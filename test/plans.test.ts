@@ -1,8 +1,8 @@
 /** What PostgreSQL reads for a request must not follow the size of a table, even with a plan made while it was small. */
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createDeployment } from "./support/fanline.js";
-import { hasPostgres, queryOnce } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment } from "./support/fanline.ts";
+import { hasPostgres, queryOnce } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 /** A session reports its figures when it closes. */
 async function closeAndReport(server, query) {

@@ -18,7 +18,7 @@ import {
   startPgBouncer,
   startPostgres,
   withDatabase,
-} from "./support/servers.js";
+} from "./support/servers.ts";
 import {
   blockEventLoop,
   closing,
@@ -28,7 +28,7 @@ import {
   removeFolder,
   silent,
   spawnModule,
-} from "./support/storage.js";
+} from "./support/storage.ts";
 
 const one = statement("select 1 as one");
 const noop = write({ name: "noop", fields: "a int", body: "result := to_json(w.a);" });

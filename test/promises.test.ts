@@ -1,7 +1,7 @@
 /** `durable`, `once` and `stable`, and what processes share: markers and rate limits. */
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { userOf } from "./model/callers.js";
-import { createDeployment, MODES } from "./support/fanline.js";
+import { userOf } from "./model/callers.ts";
+import { createDeployment, MODES } from "./support/fanline.ts";
 
 const idsOf = (posts) => posts.map(({ id }) => id);
 const LIMIT_POSTS = 6;

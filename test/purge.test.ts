@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { createDeployment, MODES } from "./support/fanline.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment, MODES } from "./support/fanline.ts";
+import { stopping } from "./support/storage.ts";
 
 /** More than two batches. */
 const MANY = 1100;

@@ -4,10 +4,10 @@ import { fanOut } from "../dist/jobs/fan-out.js";
 import { pruneLog } from "../dist/postgres/log.js";
 import { bucketOf } from "../dist/timelines/store.js";
 import { importRecords } from "../dist/transfer/import.js";
-import { hold, holdQuery } from "./model/hold.js";
-import { ALL_BUCKETS } from "./model/rig.js";
-import { createDeployment, MODES } from "./support/fanline.js";
-import { queryOnce, withDatabase } from "./support/postgres-servers.js";
+import { hold, holdQuery } from "./model/hold.ts";
+import { ALL_BUCKETS } from "./model/rig.ts";
+import { createDeployment, MODES } from "./support/fanline.ts";
+import { queryOnce, withDatabase } from "./support/postgres-servers.ts";
 
 const SETTINGS = { timelineLength: 4, pullThreshold: 2 };
 const LOG_STRETCH = /from fanline\.log where position > /;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { History } from "./model/history.js";
-import { Random } from "./model/random.js";
-import { startRig } from "./model/rig.js";
-import { MODES } from "./support/fanline.js";
+import { History } from "./model/history.ts";
+import { Random } from "./model/random.ts";
+import { startRig } from "./model/rig.ts";
+import { MODES } from "./support/fanline.ts";
 
 const POSTS_PER_WRITER = Number(process.env.RACE_POSTS ?? 40);
 const DEEPEST_PAGE = 4;

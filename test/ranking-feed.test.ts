@@ -1,8 +1,8 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { loadPopular } from "../dist/postgres/ranking/recommendations.js";
 import { importRecords } from "../dist/transfer/import.js";
-import { createDeployment, MODES, withQuery } from "./support/fanline.js";
+import { createDeployment, MODES, withQuery } from "./support/fanline.ts";
 import {
   follow,
   idsOf,
@@ -15,7 +15,7 @@ import {
   top,
   walkTop,
   worldOf,
-} from "./support/ranking.js";
+} from "./support/ranking.ts";
 
 const MINUTE = 60_000;
 
@@ -112,7 +112,7 @@ describe("the ranked feed", () => {
     });
     let recommendations = 0;
 
-    const property = fc.asyncProperty(scenario, async ({ posts, before, between }) => {
+    const property = fc.property(scenario, async ({ posts, before, between }) => {
       const { admin, a } = await worldOf(api, "a", ...authors);
       await follow(a, "b", "c", "d");
       const ids = await publish(admin, inTurn(authors, posts));

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { FEATURES } from "../dist/contract/ranking-routes.js";
 import { runTrial } from "../dist/ranking/evaluation.js";
@@ -41,9 +41,9 @@ function randomHistory(seed) {
   return historyOf(written, others);
 }
 
-test("no feature sees the future: a query is the same with everything from its moment on cut away", () => {
+test("no feature sees the future: a query is the same with everything from its moment on cut away", async () => {
   const varied = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(), (seed) => {
       const history = randomHistory(seed);
       const events = eventsOf(history);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { arrange } from "../dist/ranking/diversity.js";
 import { seededRandom } from "../dist/ranking/random.js";
@@ -34,9 +34,9 @@ function canSpread(counts, last = -1, run = 0, known = new Map()) {
   return known.get(key);
 }
 
-test("no author has three in a row whenever some order avoids it", () => {
+test("no author has three in a row whenever some order avoids it", async () => {
   const outcomes = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(anyPosts(fc.constant(false)), fc.nat(), (posts, seed) => {
       const possible = canSpread([1, 2, 3].map((author) => posts.filter((one) => one.author === author).length));
       outcomes.add(possible);
@@ -47,8 +47,8 @@ test("no author has three in a row whenever some order avoids it", () => {
   expect(outcomes.size).toBe(2);
 });
 
-test("every post is placed once, and what was seen comes last", () => {
-  fc.assert(
+test("every post is placed once, and what was seen comes last", async () => {
+  await fc.assert(
     fc.property(anyPosts(fc.boolean()), fc.nat(), (posts, seed) => {
       const placed = arranged(posts, seed);
       expect(placed.map((one) => posts.indexOf(one)).sort((a, b) => a - b)).toEqual([...posts.keys()]);

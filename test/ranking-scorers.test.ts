@@ -6,8 +6,8 @@ import { named } from "../dist/ranking/features.js";
 import { guarded } from "../dist/ranking/guarded.js";
 import { historyOf } from "../dist/ranking/history.js";
 import { replay } from "../dist/ranking/replay.js";
-import { createDeployment } from "./support/fanline.js";
-import { follow, idsOf, inTurn, like, publish, signal, stopClock, top, walkTop, worldOf } from "./support/ranking.js";
+import { createDeployment } from "./support/fanline.ts";
+import { follow, idsOf, inTurn, like, publish, signal, stopClock, top, walkTop, worldOf } from "./support/ranking.ts";
 
 describe("a library user's scorer", () => {
   let deployment;

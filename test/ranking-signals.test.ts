@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startWorker } from "../dist/jobs/worker.js";
-import { BEST_MODE, createDeployment } from "./support/fanline.js";
+import { BEST_MODE, createDeployment } from "./support/fanline.ts";
 import {
   follow,
   idsOf,
@@ -12,7 +12,7 @@ import {
   stopClock,
   walkTop,
   worldOf,
-} from "./support/ranking.js";
+} from "./support/ranking.ts";
 
 describe("signals", () => {
   let deployment;

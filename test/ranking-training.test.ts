@@ -2,8 +2,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { loadHistory } from "../dist/postgres/ranking/history.js";
 import { historyOf } from "../dist/ranking/history.js";
 import { importRecords } from "../dist/transfer/import.js";
-import { BEST_MODE, createDeployment } from "./support/fanline.js";
-import { follow, inTurn, partsFor, publish, worldOf } from "./support/ranking.js";
+import { BEST_MODE, createDeployment } from "./support/fanline.ts";
+import { follow, inTurn, partsFor, publish, worldOf } from "./support/ranking.ts";
 
 const HOUR = 3_600_000;
 const SETTINGS = "/v1/admin/ranking";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { createDeployment } from "./support/fanline.js";
-import { hasPostgres, hasRedis } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment } from "./support/fanline.ts";
+import { hasPostgres, hasRedis } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 /** One account's user token, on each of some processes. */
 async function usersOf(processes, settings) {

@@ -6,7 +6,7 @@ import * as hooks from "fanline/react";
 import { createElement, useState } from "react";
 import { createRoot } from "react-dom/client";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { createDeployment, SERVER_KEY } from "./support/fanline.js";
+import { createDeployment, SERVER_KEY } from "./support/fanline.ts";
 
 let deployment, fanline, server, tenant, failing, network;
 let tenants = 0;

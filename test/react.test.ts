@@ -1,7 +1,7 @@
 /** The hooks, as the web app uses them, with a network that the test holds up or breaks. */
 import { describe, expect, test } from "vitest";
-import { hasChromium } from "./support/browser.js";
-import { button, card, live, shows, webApp } from "./support/web-app.js";
+import { hasChromium } from "./support/browser.ts";
+import { button, card, live, shows, webApp } from "./support/web-app.ts";
 
 const REFUSAL = { status: 403, json: { code: "forbidden", detail: "Not today." } };
 

@@ -2,8 +2,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connectRedis } from "../dist/redis/connect.js";
 import { joinableScript, script } from "../dist/redis/redis.js";
 import { slotOf } from "../dist/redis/topology.js";
-import { type Cluster, hasRedis, startCluster, startRedis } from "./support/servers.js";
-import { blockEventLoop, closing, recordLogs, silent, stopping } from "./support/storage.js";
+import { type Cluster, hasRedis, startCluster, startRedis } from "./support/servers.ts";
+import { blockEventLoop, closing, recordLogs, silent, stopping } from "./support/storage.ts";
 
 const echo = script("return { KEYS[1], ARGV[1], 7 }");
 const increment = script(

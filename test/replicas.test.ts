@@ -6,9 +6,9 @@ import { statement } from "../dist/postgres/database.js";
 import { readBounds } from "../dist/postgres/log.js";
 import { migrate } from "../dist/postgres/migrate.js";
 import { connectReplicas } from "../dist/postgres/replicas.js";
-import { createDeployment } from "./support/fanline.js";
-import { hasPostgres, startPostgres, startStandby } from "./support/servers.js";
-import { closing, recordLogs, silent, stopping } from "./support/storage.js";
+import { createDeployment } from "./support/fanline.ts";
+import { hasPostgres, startPostgres, startStandby } from "./support/servers.ts";
+import { closing, recordLogs, silent, stopping } from "./support/storage.ts";
 
 const accounts = statement(
   `select pg_is_in_recovery() replica, array(select id from fanline.accounts order by id) ids`,

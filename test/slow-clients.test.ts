@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { createDeployment } from "./support/fanline.js";
+import { createDeployment } from "./support/fanline.ts";
 
 test("a token that leaves its responses unread is refused more, until it lets them go", async () => {
   const deployment = await createDeployment();

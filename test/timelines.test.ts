@@ -1,13 +1,13 @@
 /** The ring in Redis against the plain array in memory, through growth, wrapping round and a change of cap. */
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MAX_POSITION } from "../dist/core/positions.js";
 import { connectRedis } from "../dist/redis/connect.js";
 import { createMemoryStore } from "../dist/timelines/memory-store.js";
 import { createRedisStore, timelineKey } from "../dist/timelines/redis-store.js";
 import { bucketOf } from "../dist/timelines/store.js";
-import { hasRedis, startRedis } from "./support/servers.js";
-import { closing, silent, stopping } from "./support/storage.js";
+import { hasRedis, startRedis } from "./support/servers.ts";
+import { closing, silent, stopping } from "./support/storage.ts";
 
 const READER = 7;
 /** Above 2^53, and just below where the low half carries into the high one. */
@@ -41,7 +41,7 @@ describe.skipIf(!hasRedis)("a timeline in Redis", () => {
     const size = fc.oneof(fc.integer({ min: 1, max: 4 }), fc.integer({ min: 1, max: 150 }));
     const step = fc.tuple(fc.constantFrom(append, append, append, extend), size, fc.nat(300), size);
 
-    const property = fc.asyncProperty(size, size, fc.array(step, { size: "medium" }), async (cap, built, steps) => {
+    const property = fc.property(size, size, fc.array(step, { size: "medium" }), async (cap, built, steps) => {
       const stores = [createRedisStore(redis, limitsOf(3 + cap)), createMemoryStore(limitsOf(3 + cap))];
       async function agree(call) {
         const [ring, array] = await Promise.all(stores.map(call));

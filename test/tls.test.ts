@@ -3,10 +3,10 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createServer } from "node:tls";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { createDeployment } from "./support/fanline.js";
-import { freePort, makeServerDir, runProgram } from "./support/processes.js";
-import { hasPostgres, hasRedis, startPostgres, startRedis } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment } from "./support/fanline.ts";
+import { freePort, makeServerDir, runProgram } from "./support/processes.ts";
+import { hasPostgres, hasRedis, startPostgres, startRedis } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 describe.skipIf(!hasPostgres || !hasRedis)("TLS to the stores", () => {
   let dir;

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import react from "@vitejs/plugin-react";
 import { build, preview } from "vite";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { hasChromium, launchBrowser, openPage } from "./support/browser.js";
-import { createDeployment } from "./support/fanline.js";
-import { codeOf, createProject, ROOT } from "./support/project.js";
-import { button } from "./support/web-app.js";
+import { hasChromium, launchBrowser, openPage } from "./support/browser.ts";
+import { createDeployment } from "./support/fanline.ts";
+import { codeOf, createProject, ROOT } from "./support/project.ts";
+import { button } from "./support/web-app.ts";
 
 const MAIN = `
 import { StrictMode } from "react";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { hasChromium, PHONE } from "./support/browser.js";
-import { button, card, choose, live, scrollToEnd, shows, TIMELINE_LENGTH, webApp } from "./support/web-app.js";
+import { hasChromium, PHONE } from "./support/browser.ts";
+import { button, card, choose, live, scrollToEnd, shows, TIMELINE_LENGTH, webApp } from "./support/web-app.ts";
 
 describe.skipIf(!hasChromium)("the web app", () => {
   const app = webApp();

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BUCKETS } from "../dist/timelines/store.js";
-import { createDeployment } from "./support/fanline.js";
-import { scrape } from "./support/metrics.js";
-import { hasPostgres, hasRedis, queryOnce } from "./support/servers.js";
-import { stopping } from "./support/storage.js";
+import { createDeployment } from "./support/fanline.ts";
+import { scrape } from "./support/metrics.ts";
+import { hasPostgres, hasRedis, queryOnce } from "./support/servers.ts";
+import { stopping } from "./support/storage.ts";
 
 const MINUTE_MS = 60_000;
 

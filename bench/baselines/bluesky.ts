@@ -6,11 +6,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SEQUENCE_BITS } from "../../dist/core/positions.js";
-import { queryOnce } from "../../test/support/servers.js";
-import type { Lab, Site } from "../support/lab.js";
-import type { Contender } from "../support/measure.js";
-import { Skipped } from "../support/scenario.js";
-import { script } from "./servers.js";
+import { queryOnce } from "../../test/support/servers.ts";
+import type { Lab, Site } from "../support/lab.ts";
+import type { Contender } from "../support/measure.ts";
+import { Skipped } from "../support/scenario.ts";
+import { script } from "./servers.ts";
 
 const PASSWORD = "sample-password";
 /** Any well-formed content id will do, since nothing checks it against the content. */
@@ -29,13 +29,12 @@ export function requireBluesky({ options }: Lab): void {
 
 /** Its tables go beside Fanline's, and are filled from them. A post's record key is its id in Fanline. */
 export async function startBluesky(lab: Lab, { databaseUrl }: Site, readers: string[]): Promise<Contender> {
-  const { peerDir, peerNode } = lab.options;
-  const args = [...script("bluesky-server.ts"), peerDir];
+  const args = [script("bluesky-server.ts"), lab.options.peerDir];
   const environment = { NODE_ENV: "production" };
-  const data = await lab.launch([...args, "data", databaseUrl], environment, [lab.postgres.pid], peerNode);
+  const data = await lab.launch([...args, "data", databaseUrl], environment, [lab.postgres.pid]);
   await queryOnce(databaseUrl, copying(readers));
   await queryOnce(databaseUrl, "vacuum analyze");
-  return lab.launch([...args, "view", data.url, PASSWORD], environment, [...data.pids], peerNode);
+  return lab.launch([...args, "view", data.url, PASSWORD], environment, [...data.pids]);
 }
 
 function copying(readers: string[]): string {

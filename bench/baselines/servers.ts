@@ -1,12 +1,12 @@
-import { fileURLToPath } from "node:url";
-import { environmentOf } from "../../test/support/fanline.js";
-import { checkFirstPages, checkSamePages } from "../support/checks.js";
-import type { Lab, Program, Server, Site } from "../support/lab.js";
-import type { Speed } from "../support/measure.js";
+import { join } from "node:path";
+import { environmentOf } from "../../test/support/fanline.ts";
+import { checkFirstPages, checkSamePages } from "../support/checks.ts";
+import type { Lab, Program, Server, Site } from "../support/lab.ts";
+import type { Speed } from "../support/measure.ts";
 
-/** Arguments that make Node run one of this folder's files. */
-export function script(name: string): string[] {
-  return ["--import", import.meta.resolve("tsx"), fileURLToPath(new URL(name, import.meta.url))];
+/** The path of one of this folder's programs. */
+export function script(name: string): string {
+  return join(import.meta.dirname, name);
 }
 
 export type PlainSql = Record<"Plain SQL" | "Plain SQL, unpruned", Program>;
@@ -14,7 +14,7 @@ export type PlainSql = Record<"Plain SQL" | "Plain SQL, unpruned", Program>;
 /** Which of the two queries is faster depends on the graph, so both run, and Fanline is held against the better. */
 export async function startPlainSql(lab: Lab, { settings }: Site): Promise<PlainSql> {
   const start = (query: string): Promise<Program> =>
-    lab.launch([...script("plain-sql-server.ts"), query], environmentOf(settings), [lab.postgres.pid]);
+    lab.launch([script("plain-sql-server.ts"), query], environmentOf(settings), [lab.postgres.pid]);
   return { "Plain SQL": await start("pruned"), "Plain SQL, unpruned": await start("unpruned") };
 }
 
@@ -28,5 +28,5 @@ export async function checkAgainstPlainSql(fanline: Server, plain: PlainSql, rea
 }
 
 export function startFixedBuffer(lab: Lab, page: object): Promise<Program> {
-  return lab.launch([...script("fixed-buffer-server.ts"), JSON.stringify(page)], process.env, []);
+  return lab.launch([script("fixed-buffer-server.ts"), JSON.stringify(page)], process.env, []);
 }

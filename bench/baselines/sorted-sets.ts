@@ -2,9 +2,9 @@
 import pg from "pg";
 import { createClient } from "redis";
 import { timeMsOf } from "../../dist/core/positions.js";
-import type { RedisServer } from "../../test/support/servers.js";
-import type { Lab } from "../support/lab.js";
-import type { Published } from "../support/traffic.js";
+import type { RedisServer } from "../../test/support/servers.ts";
+import type { Lab } from "../support/lab.ts";
+import type { Published } from "../support/traffic.ts";
 
 export interface SortedSets {
   redis: RedisServer;
@@ -81,7 +81,7 @@ export async function startSortedSets(lab: Lab, databaseUrl: string, cap: number
     const membersOf = new Map<string, string[]>();
     for (const [id, keys] of stretch) {
       const member = `"${scoreOf(id)}","${id}"`;
-      for (const key of keys) membersOf.get(key)?.push(member) ?? membersOf.set(key, [member]);
+      for (const key of keys) membersOf.getOrInsertComputed(key, () => []).push(member);
     }
     return chunksOf([...membersOf.keys()], GATHERED_PER_CALL).map((keys) =>
       client.evalSha(addMany, { keys, arguments: [trimTo, ...keys.map((key) => `[${membersOf.get(key)}]`)] }),

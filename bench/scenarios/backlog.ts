@@ -1,13 +1,13 @@
 /** A million posts with no worker running, and then the drain. */
 import assert from "node:assert/strict";
-import { checkFirstPages, definedFeed, fewOf } from "../support/checks.js";
-import type { Lab } from "../support/lab.js";
-import { measure, speedOf } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { storedTimelines } from "../support/stored.js";
-import { homePages, idle, publish, visit } from "../support/traffic.js";
-import { memoryOf } from "../support/usage.js";
-import { anyOf, standard } from "../support/workloads.js";
+import { checkFirstPages, definedFeed, fewOf } from "../support/checks.ts";
+import type { Lab } from "../support/lab.ts";
+import { measure, speedOf } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { storedTimelines } from "../support/stored.ts";
+import { homePages, idle, publish, visit } from "../support/traffic.ts";
+import { memoryOf } from "../support/usage.ts";
+import { anyOf, standard } from "../support/workloads.ts";
 
 const POSTS = 1_000_000;
 /** Pages are checked after each. */

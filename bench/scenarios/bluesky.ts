@@ -1,14 +1,14 @@
 /** Warm first pages of the standard workload, against Bluesky's open-source AppView. */
 import assert from "node:assert/strict";
-import { Api } from "../../test/support/fanline.js";
-import { blueskyUser, requireBluesky, startBluesky, TIMELINE_PATH } from "../baselines/bluesky.js";
-import { checkFirstPages, definedFeed, fewOf } from "../support/checks.js";
-import type { Lab } from "../support/lab.js";
-import { cycle, requestOf } from "../support/load.js";
-import { inTurns, measure } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { homePages, visit } from "../support/traffic.js";
-import { standard } from "../support/workloads.js";
+import { Api } from "../../test/support/fanline.ts";
+import { blueskyUser, requireBluesky, startBluesky, TIMELINE_PATH } from "../baselines/bluesky.ts";
+import { checkFirstPages, definedFeed, fewOf } from "../support/checks.ts";
+import type { Lab } from "../support/lab.ts";
+import { cycle, requestOf } from "../support/load.ts";
+import { inTurns, measure } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, visit } from "../support/traffic.ts";
+import { standard } from "../support/workloads.ts";
 
 export async function bluesky(lab: Lab, report: Report): Promise<void> {
   requireBluesky(lab);

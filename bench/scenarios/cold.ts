@@ -2,12 +2,12 @@
  * Timelines are in Redis, but the process has to load the rest. Caches stay cold only while they are too small to
  * help, so Fanline runs with the least that it allows. A new process, whose code is cold as well, is shown beside it.
  */
-import { checkAgainstPlainSql, startPlainSql, timesPlainSql } from "../baselines/servers.js";
-import type { Lab } from "../support/lab.js";
-import { inTurns, measure } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { homePages, visit } from "../support/traffic.js";
-import { standard, wide } from "../support/workloads.js";
+import { checkAgainstPlainSql, startPlainSql, timesPlainSql } from "../baselines/servers.ts";
+import type { Lab } from "../support/lab.ts";
+import { inTurns, measure } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, visit } from "../support/traffic.ts";
+import { standard, wide } from "../support/workloads.ts";
 
 export async function cold(lab: Lab, report: Report): Promise<void> {
   const { scale, seconds, rounds } = lab.options;

@@ -1,14 +1,14 @@
 /** DeathStarBench's mix on the Slashdot graph: 60% home pages, 30% profiles and 10% publishes, by uniform accounts. */
-import { checkAgainstPlainSql, startPlainSql, timesPlainSql } from "../baselines/servers.js";
-import { checkFirstPages, checkSamePages } from "../support/checks.js";
-import { slashdotGraph } from "../support/graph-files.js";
-import type { Lab } from "../support/lab.js";
-import { cycle, drive } from "../support/load.js";
-import { type Contender, inTurns, measure } from "../support/measure.js";
-import { compare, PAGE_COLUMNS } from "../support/pages.js";
-import type { Report } from "../support/report.js";
-import { homePage, newPost, profilePage, visit } from "../support/traffic.js";
-import { anyOf, range } from "../support/workloads.js";
+import { checkAgainstPlainSql, startPlainSql, timesPlainSql } from "../baselines/servers.ts";
+import { checkFirstPages, checkSamePages } from "../support/checks.ts";
+import { slashdotGraph } from "../support/graph-files.ts";
+import type { Lab } from "../support/lab.ts";
+import { cycle, drive } from "../support/load.ts";
+import { type Contender, inTurns, measure } from "../support/measure.ts";
+import { compare, PAGE_COLUMNS } from "../support/pages.ts";
+import type { Report } from "../support/report.ts";
+import { homePage, newPost, profilePage, visit } from "../support/traffic.ts";
+import { anyOf, range } from "../support/workloads.ts";
 
 const POSTS_PER_ACCOUNT = 10;
 const RATE = 500;

@@ -1,12 +1,12 @@
 /** Page 500 against page 50, for readers who follow 1,000 accounts. Both lie below the timeline's floor. */
 import assert from "node:assert/strict";
-import { definedFeed, fewOf, idsOf } from "../support/checks.js";
-import type { Lab, Server } from "../support/lab.js";
-import { cycle } from "../support/load.js";
-import { inTurns, measure } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { homePage } from "../support/traffic.js";
-import { wide } from "../support/workloads.js";
+import { definedFeed, fewOf, idsOf } from "../support/checks.ts";
+import type { Lab, Server } from "../support/lab.ts";
+import { cycle } from "../support/load.ts";
+import { inTurns, measure } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { homePage } from "../support/traffic.ts";
+import { wide } from "../support/workloads.ts";
 
 const PAGE = 20;
 const LARGEST_PAGE = 100;

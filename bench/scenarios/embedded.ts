@@ -1,12 +1,12 @@
 /** One process and no servers, on the Reed98 graph with 100,000 posts. */
-import { checkWholeFeeds, fewOf } from "../support/checks.js";
-import { importEdgeList, reed98Graph, writeEdgeList } from "../support/graph-files.js";
-import type { Lab, Site } from "../support/lab.js";
-import { inTurns } from "../support/measure.js";
-import { compare, PAGE_COLUMNS } from "../support/pages.js";
-import type { Report } from "../support/report.js";
-import { homePages, idle, publish, visit } from "../support/traffic.js";
-import { anyOf, range } from "../support/workloads.js";
+import { checkWholeFeeds, fewOf } from "../support/checks.ts";
+import { importEdgeList, reed98Graph, writeEdgeList } from "../support/graph-files.ts";
+import type { Lab, Site } from "../support/lab.ts";
+import { inTurns } from "../support/measure.ts";
+import { compare, PAGE_COLUMNS } from "../support/pages.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, idle, publish, visit } from "../support/traffic.ts";
+import { anyOf, range } from "../support/workloads.ts";
 
 const POSTS = 100_000;
 const RATE = 1000;

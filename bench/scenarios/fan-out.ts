@@ -1,14 +1,14 @@
 /** Draining a backlog into full timelines, from reading the followers in PostgreSQL to the last write in Redis. */
 import assert from "node:assert/strict";
 import { SETTINGS } from "../../dist/core/settings.js";
-import { startSortedSets } from "../baselines/sorted-sets.js";
-import { definedFeed, fewOf } from "../support/checks.js";
-import type { Lab } from "../support/lab.js";
-import { inTurns, type Speed, speedOf } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { redisBytes, storedTimelines } from "../support/stored.js";
-import { idle, type Published, publish, visit } from "../support/traffic.js";
-import { anyOf, range, standard } from "../support/workloads.js";
+import { startSortedSets } from "../baselines/sorted-sets.ts";
+import { definedFeed, fewOf } from "../support/checks.ts";
+import type { Lab } from "../support/lab.ts";
+import { inTurns, type Speed, speedOf } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { redisBytes, storedTimelines } from "../support/stored.ts";
+import { idle, type Published, publish, visit } from "../support/traffic.ts";
+import { anyOf, range, standard } from "../support/workloads.ts";
 
 const CAP = SETTINGS.timelineLength.fallback;
 /** A reader follows 100, so 9 posts an account overfill a timeline. */

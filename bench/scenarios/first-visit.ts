@@ -1,10 +1,10 @@
 /** Readers whom neither Redis nor the process has seen, one at a time. */
-import { checkAgainstPlainSql, startPlainSql } from "../baselines/servers.js";
-import type { Lab } from "../support/lab.js";
-import { inTurns, measure } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { homePages, visit } from "../support/traffic.js";
-import { sample, standard, type Workload, wide } from "../support/workloads.js";
+import { checkAgainstPlainSql, startPlainSql } from "../baselines/servers.ts";
+import type { Lab } from "../support/lab.ts";
+import { inTurns, measure } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, visit } from "../support/traffic.ts";
+import { sample, standard, type Workload, wide } from "../support/workloads.ts";
 
 const VISITORS = 4000;
 

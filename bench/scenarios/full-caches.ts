@@ -1,12 +1,12 @@
 /** The memory of a process that has been up for long enough to fill every cache, and goes on replacing what they hold. */
 import assert from "node:assert/strict";
-import { scrape } from "../../test/support/metrics.js";
-import type { Lab } from "../support/lab.js";
-import { drive } from "../support/load.js";
-import type { Report, Rows } from "../support/report.js";
-import { homePage, profilePage } from "../support/traffic.js";
-import { memoryOf } from "../support/usage.js";
-import { pareto } from "../support/workloads.js";
+import { scrape } from "../../test/support/metrics.ts";
+import type { Lab } from "../support/lab.ts";
+import { drive } from "../support/load.ts";
+import type { Report, Rows } from "../support/report.ts";
+import { homePage, profilePage } from "../support/traffic.ts";
+import { memoryOf } from "../support/usage.ts";
+import { pareto } from "../support/workloads.ts";
 
 const POSTS_PER_ACCOUNT = 8;
 const CACHE_MEGABYTES = 512;

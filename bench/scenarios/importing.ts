@@ -3,12 +3,12 @@ import assert from "node:assert/strict";
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { Lab, Server } from "../support/lab.js";
-import { drive } from "../support/load.js";
-import { quantile, secondsFor } from "../support/measure.js";
-import { figure, type Report } from "../support/report.js";
-import { homePages, newPost, visit } from "../support/traffic.js";
-import { anyOf, POST_TEXT, standard } from "../support/workloads.js";
+import type { Lab, Server } from "../support/lab.ts";
+import { drive } from "../support/load.ts";
+import { quantile, secondsFor } from "../support/measure.ts";
+import { figure, type Report } from "../support/report.ts";
+import { homePages, newPost, visit } from "../support/traffic.ts";
+import { anyOf, POST_TEXT, standard } from "../support/workloads.ts";
 
 type Figures = Record<"seconds" | "perSecond" | "peakMegabytes" | "readP99Ms" | "writeP99Ms", number>;
 

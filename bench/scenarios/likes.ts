@@ -1,11 +1,11 @@
 /** First pages that begin with a post which is being liked 2,000 times a second. */
 import assert from "node:assert/strict";
-import type { Lab } from "../support/lab.js";
-import { drive } from "../support/load.js";
-import { inTurns, measure } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { homePages, idle, like, visit } from "../support/traffic.js";
-import { POST_TEXT, standard } from "../support/workloads.js";
+import type { Lab } from "../support/lab.ts";
+import { drive } from "../support/load.ts";
+import { inTurns, measure } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, idle, like, visit } from "../support/traffic.ts";
+import { POST_TEXT, standard } from "../support/workloads.ts";
 
 const LIKES_PER_SECOND = 2000;
 

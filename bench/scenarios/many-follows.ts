@@ -1,10 +1,10 @@
 /** Warm first pages for readers who follow 1,000 accounts. */
-import { checkAgainstPlainSql, startPlainSql, timesPlainSql } from "../baselines/servers.js";
-import type { Lab } from "../support/lab.js";
-import { compare, PAGE_COLUMNS } from "../support/pages.js";
-import type { Report } from "../support/report.js";
-import { homePages, visit } from "../support/traffic.js";
-import { wide } from "../support/workloads.js";
+import { checkAgainstPlainSql, startPlainSql, timesPlainSql } from "../baselines/servers.ts";
+import type { Lab } from "../support/lab.ts";
+import { compare, PAGE_COLUMNS } from "../support/pages.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, visit } from "../support/traffic.ts";
+import { wide } from "../support/workloads.ts";
 
 const RATE = 100;
 

@@ -1,14 +1,14 @@
 /** A million accounts, 5 million posts and 100,000 active readers, at 1,000 reads and 100 posts a second. */
-import { queryOnce } from "../../test/support/servers.js";
-import { checkFirstPages } from "../support/checks.js";
-import type { Lab } from "../support/lab.js";
-import { drive } from "../support/load.js";
-import { inTurns, measure, secondsFor, speedOf } from "../support/measure.js";
-import { figure, type Report } from "../support/report.js";
-import { redisBytes } from "../support/stored.js";
-import { homePages, newPost, visit } from "../support/traffic.js";
-import { memoryOf } from "../support/usage.js";
-import { anyOf, pareto, sample } from "../support/workloads.js";
+import { queryOnce } from "../../test/support/servers.ts";
+import { checkFirstPages } from "../support/checks.ts";
+import type { Lab } from "../support/lab.ts";
+import { drive } from "../support/load.ts";
+import { inTurns, measure, secondsFor, speedOf } from "../support/measure.ts";
+import { figure, type Report } from "../support/report.ts";
+import { redisBytes } from "../support/stored.ts";
+import { homePages, newPost, visit } from "../support/traffic.ts";
+import { memoryOf } from "../support/usage.ts";
+import { anyOf, pareto, sample } from "../support/workloads.ts";
 
 const READS_PER_SECOND = 1000;
 const POSTS_PER_SECOND = 100;

@@ -1,13 +1,13 @@
 /** Redis is flushed, and then killed, while 10,000 readers read and others post. Each is done once. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RedisServer } from "../../test/support/servers.js";
-import { checkFirstPages } from "../support/checks.js";
-import type { Lab } from "../support/lab.js";
-import { drive, type Load } from "../support/load.js";
-import { latencyOf, quantile } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { homePages, newPost, visit } from "../support/traffic.js";
-import { anyOf, range, standard } from "../support/workloads.js";
+import type { RedisServer } from "../../test/support/servers.ts";
+import { checkFirstPages } from "../support/checks.ts";
+import type { Lab } from "../support/lab.ts";
+import { drive, type Load } from "../support/load.ts";
+import { latencyOf, quantile } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, newPost, visit } from "../support/traffic.ts";
+import { anyOf, range, standard } from "../support/workloads.ts";
 
 const READS_PER_SECOND = 500;
 const POSTS_PER_SECOND = 50;

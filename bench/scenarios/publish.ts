@@ -1,13 +1,13 @@
 /** Synced publishes at 64 connections. A round lasts until fan-out has delivered its last post. */
 import assert from "node:assert/strict";
-import { queryOnce } from "../../test/support/servers.js";
-import { checkFirstPages } from "../support/checks.js";
-import type { Lab } from "../support/lab.js";
-import { drive } from "../support/load.js";
-import { inTurns, secondsFor, speedOf } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { idle, newBatch, newPost, visit } from "../support/traffic.js";
-import { anyOf, standard } from "../support/workloads.js";
+import { queryOnce } from "../../test/support/servers.ts";
+import { checkFirstPages } from "../support/checks.ts";
+import type { Lab } from "../support/lab.ts";
+import { drive } from "../support/load.ts";
+import { inTurns, secondsFor, speedOf } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { idle, newBatch, newPost, visit } from "../support/traffic.ts";
+import { anyOf, standard } from "../support/workloads.ts";
 
 const CONNECTIONS = 64;
 const BATCH = 100;

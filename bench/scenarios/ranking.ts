@@ -1,14 +1,14 @@
 /** Ranked pages beside chronological ones, for warm readers of the standard workload with reactions. */
 import assert from "node:assert/strict";
 import { SEQUENCE_BITS } from "../../dist/core/positions.js";
-import { queryOnce } from "../../test/support/servers.js";
-import type { Lab, Server } from "../support/lab.js";
-import { cycle, drive } from "../support/load.js";
-import { inTurns, measure } from "../support/measure.js";
-import { PAGE_COLUMNS } from "../support/pages.js";
-import type { Report } from "../support/report.js";
-import { homePage } from "../support/traffic.js";
-import { standard } from "../support/workloads.js";
+import { queryOnce } from "../../test/support/servers.ts";
+import type { Lab, Server } from "../support/lab.ts";
+import { cycle, drive } from "../support/load.ts";
+import { inTurns, measure } from "../support/measure.ts";
+import { PAGE_COLUMNS } from "../support/pages.ts";
+import type { Report } from "../support/report.ts";
+import { homePage } from "../support/traffic.ts";
+import { standard } from "../support/workloads.ts";
 
 const REACTIONS_PER_ACCOUNT = 20;
 

@@ -1,13 +1,13 @@
 /** A filter for a type that 1 post in 10,000 has, against one for the type that all the others have. */
 import assert from "node:assert/strict";
-import { queryOnce } from "../../test/support/servers.js";
-import { idsOf } from "../support/checks.js";
-import type { Lab } from "../support/lab.js";
-import { requestOf } from "../support/load.js";
-import { inTurns, measure } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { BACKEND } from "../support/traffic.js";
-import { type Follow, range } from "../support/workloads.js";
+import { queryOnce } from "../../test/support/servers.ts";
+import { idsOf } from "../support/checks.ts";
+import type { Lab } from "../support/lab.ts";
+import { requestOf } from "../support/load.ts";
+import { inTurns, measure } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { BACKEND } from "../support/traffic.ts";
+import { type Follow, range } from "../support/workloads.ts";
 
 const SOURCES = 10;
 const POSTS = 300_000;

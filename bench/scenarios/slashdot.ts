@@ -1,13 +1,13 @@
 /** Imports a real graph, publishes on it with a threshold of 1,000, and checks sampled feeds to their last page. */
 import assert from "node:assert/strict";
-import { checkWholeFeeds, fewOf } from "../support/checks.js";
-import { importEdgeList, slashdotGraph, writeEdgeList } from "../support/graph-files.js";
-import type { Lab, Site } from "../support/lab.js";
-import { secondsFor } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { storedTimelines } from "../support/stored.js";
-import { idle, publish, visit } from "../support/traffic.js";
-import { anyOf } from "../support/workloads.js";
+import { checkWholeFeeds, fewOf } from "../support/checks.ts";
+import { importEdgeList, slashdotGraph, writeEdgeList } from "../support/graph-files.ts";
+import type { Lab, Site } from "../support/lab.ts";
+import { secondsFor } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { storedTimelines } from "../support/stored.ts";
+import { idle, publish, visit } from "../support/traffic.ts";
+import { anyOf } from "../support/workloads.ts";
 
 const POSTS = 30_000;
 const READERS = 40;

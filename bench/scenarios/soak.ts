@@ -3,17 +3,17 @@
  * earlier one, so that growth is a leak and not data.
  */
 import { execFileSync } from "node:child_process";
-import { queryOnce } from "../../test/support/servers.js";
-import { checkWholeFeeds, fewOf } from "../support/checks.js";
-import { importEdgeList, writeEdgeList } from "../support/graph-files.js";
-import type { Lab, Site } from "../support/lab.js";
-import { cycle, drive, requestOf } from "../support/load.js";
-import { latencyOf } from "../support/measure.js";
-import type { Column, Report } from "../support/report.js";
-import { redisBytes } from "../support/stored.js";
-import { homePages, like, newPost, publish, user, visit } from "../support/traffic.js";
-import { memoryOf } from "../support/usage.js";
-import { anyOf, pareto, sample, type Workload } from "../support/workloads.js";
+import { queryOnce } from "../../test/support/servers.ts";
+import { checkWholeFeeds, fewOf } from "../support/checks.ts";
+import { importEdgeList, writeEdgeList } from "../support/graph-files.ts";
+import type { Lab, Site } from "../support/lab.ts";
+import { cycle, drive, requestOf } from "../support/load.ts";
+import { latencyOf } from "../support/measure.ts";
+import type { Column, Report } from "../support/report.ts";
+import { redisBytes } from "../support/stored.ts";
+import { homePages, like, newPost, publish, user, visit } from "../support/traffic.ts";
+import { memoryOf } from "../support/usage.ts";
+import { anyOf, pareto, sample, type Workload } from "../support/workloads.ts";
 
 const READS_PER_SECOND = 500;
 const CHURN_PER_SECOND = 100;

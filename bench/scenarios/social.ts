@@ -1,13 +1,13 @@
 /** Warm first pages among reposts, reactions, blocks, mutes and private accounts, with writes going on. */
 import assert from "node:assert/strict";
-import { queryOnce } from "../../test/support/servers.js";
-import { fewOf, idsOf } from "../support/checks.js";
-import type { Lab, Server } from "../support/lab.js";
-import { cycle, drive, requestOf } from "../support/load.js";
-import { inTurns, measure } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { homePages, idle, importRecords, like, newPost, user, visit } from "../support/traffic.js";
-import { anyOf, range, standard } from "../support/workloads.js";
+import { queryOnce } from "../../test/support/servers.ts";
+import { fewOf, idsOf } from "../support/checks.ts";
+import type { Lab, Server } from "../support/lab.ts";
+import { cycle, drive, requestOf } from "../support/load.ts";
+import { inTurns, measure } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, idle, importRecords, like, newPost, user, visit } from "../support/traffic.ts";
+import { anyOf, range, standard } from "../support/workloads.ts";
 
 const WRITES_PER_SECOND = 100;
 const WRITERS = 16;

@@ -3,13 +3,13 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { importEdgeList, writeEdgeList } from "../support/graph-files.js";
-import type { Lab } from "../support/lab.js";
-import { requestOf } from "../support/load.js";
-import { inTurns, latencyOf } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { idle, user, visit } from "../support/traffic.js";
-import { anyOf, POST_TEXT, range, sample, standard } from "../support/workloads.js";
+import { importEdgeList, writeEdgeList } from "../support/graph-files.ts";
+import type { Lab } from "../support/lab.ts";
+import { requestOf } from "../support/load.ts";
+import { inTurns, latencyOf } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { idle, user, visit } from "../support/traffic.ts";
+import { anyOf, POST_TEXT, range, sample, standard } from "../support/workloads.ts";
 
 /** The events that one stream has had. Each covers the posts up to its head. */
 type Heard = { head: string; atMs: number }[];

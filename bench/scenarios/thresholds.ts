@@ -1,11 +1,11 @@
 /** Pure push, pure pull and the hybrid, on 100,000 accounts with Pareto followers, a tenth of whom read. */
 import { seededRandom } from "../../dist/ranking/random.js";
-import { checkFirstPages } from "../support/checks.js";
-import type { Lab, Server } from "../support/lab.js";
-import { inTurns, measure, speedOf } from "../support/measure.js";
-import type { Report } from "../support/report.js";
-import { homePages, idle, publish, visit } from "../support/traffic.js";
-import { byZipf, pareto, sample } from "../support/workloads.js";
+import { checkFirstPages } from "../support/checks.ts";
+import type { Lab, Server } from "../support/lab.ts";
+import { inTurns, measure, speedOf } from "../support/measure.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, idle, publish, visit } from "../support/traffic.ts";
+import { byZipf, pareto, sample } from "../support/workloads.ts";
 
 const NEVER = 2 ** 31 - 1;
 const THRESHOLDS = {

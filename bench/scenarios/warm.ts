@@ -1,10 +1,10 @@
 /** First pages for readers whose timelines and posts are cached, with user tokens and the default rate limits. */
-import { checkAgainstPlainSql, startFixedBuffer, startPlainSql, timesPlainSql } from "../baselines/servers.js";
-import type { Lab } from "../support/lab.js";
-import { compare, PAGE_COLUMNS } from "../support/pages.js";
-import type { Report } from "../support/report.js";
-import { homePages, visit } from "../support/traffic.js";
-import { standard } from "../support/workloads.js";
+import { checkAgainstPlainSql, startFixedBuffer, startPlainSql, timesPlainSql } from "../baselines/servers.ts";
+import type { Lab } from "../support/lab.ts";
+import { compare, PAGE_COLUMNS } from "../support/pages.ts";
+import type { Report } from "../support/report.ts";
+import { homePages, visit } from "../support/traffic.ts";
+import { standard } from "../support/workloads.ts";
 
 const RATE = 500;
 

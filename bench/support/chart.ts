@@ -1,5 +1,5 @@
 /** Bar charts as one SVG, which brings its own background and follows the reader's colour scheme. */
-import { figure } from "./report.js";
+import { figure } from "./report.ts";
 
 export interface Panel {
   title: string;

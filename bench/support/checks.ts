@@ -1,10 +1,10 @@
 /** What feeds must be, worked out without Fanline's feed code, for workloads that have only follows and plain posts. */
 import assert from "node:assert/strict";
-import { Api } from "../../test/support/fanline.js";
-import { queryOnce } from "../../test/support/servers.js";
-import type { Server } from "./lab.js";
-import { type Published, user } from "./traffic.js";
-import type { Workload } from "./workloads.js";
+import { Api } from "../../test/support/fanline.ts";
+import { queryOnce } from "../../test/support/servers.ts";
+import type { Server } from "./lab.ts";
+import { type Published, user } from "./traffic.ts";
+import type { Workload } from "./workloads.ts";
 
 const CHECKED_READERS = 10;
 const CHECKED_POSTS = 20;

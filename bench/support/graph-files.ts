@@ -2,9 +2,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import type { Lab, Site } from "./lab.js";
-import { needed } from "./scenario.js";
-import type { Follow, Workload } from "./workloads.js";
+import type { Lab, Site } from "./lab.ts";
+import { needed } from "./scenario.ts";
+import type { Follow, Workload } from "./workloads.ts";
 
 const SLASHDOT_ACCOUNTS = 82_168;
 

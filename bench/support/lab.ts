@@ -7,11 +7,11 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { SettingOptions } from "../../dist/core/settings.js";
-import { Api, CLI, environmentOf, SERVER_KEY } from "../../test/support/fanline.js";
-import { type PostgresServer, type RedisServer, startRedis, withDatabase } from "../../test/support/servers.js";
-import type { Contender } from "./measure.js";
-import { seed } from "./seed.js";
-import type { Workload } from "./workloads.js";
+import { Api, CLI, environmentOf, SERVER_KEY } from "../../test/support/fanline.ts";
+import { type PostgresServer, type RedisServer, startRedis, withDatabase } from "../../test/support/servers.ts";
+import type { Contender } from "./measure.ts";
+import { seed } from "./seed.ts";
+import type { Workload } from "./workloads.ts";
 
 export interface Options {
   /** Multiplies every size, and every fixed rate. */
@@ -24,7 +24,6 @@ export interface Options {
   slashdot?: string;
   reed98?: string;
   peerDir: string;
-  peerNode: string;
 }
 
 export interface Program extends Contender {
@@ -73,13 +72,15 @@ const PEAK_PROBE =
 
 export class Lab {
   readonly #seeded = new Set<string>();
-  #cleanUps: (() => unknown)[] = [];
+  #cleanUps = new AsyncDisposableStack();
   #copies = 0;
+  readonly options: Options;
+  readonly postgres: PostgresServer;
 
-  constructor(
-    readonly options: Options,
-    readonly postgres: PostgresServer,
-  ) {}
+  constructor(options: Options, postgres: PostgresServer) {
+    this.options = options;
+    this.postgres = postgres;
+  }
 
   /** A count or a rate, at this run's scale. */
   sized(usual: number): number {
@@ -88,11 +89,13 @@ export class Lab {
 
   /** Runs when the scenario ends, last first. */
   defer(cleanUp: () => unknown): void {
-    this.#cleanUps.unshift(cleanUp);
+    this.#cleanUps.defer(async () => void (await cleanUp()));
   }
 
   async cleanUp(): Promise<void> {
-    for (const cleanUp of this.#cleanUps.splice(0)) await cleanUp();
+    const cleanUps = this.#cleanUps;
+    this.#cleanUps = new AsyncDisposableStack();
+    await cleanUps.disposeAsync();
   }
 
   folder(): string {
@@ -139,8 +142,8 @@ export class Lab {
   }
 
   /** Starts Node, and waits for its first line, which has its URL. `helpers` are the processes that work for it. */
-  async launch(args: string[], env: NodeJS.ProcessEnv, helpers: number[], node = process.execPath): Promise<Program> {
-    const child = spawn(node, args, { env, stdio: ["ignore", "pipe", "inherit"] });
+  async launch(args: string[], env: NodeJS.ProcessEnv, helpers: number[]): Promise<Program> {
+    const child = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "inherit"] });
     const kill = (): boolean => child.kill("SIGKILL");
     process.on("exit", kill);
     const exited = once(child, "exit").finally(() => process.off("exit", kill));

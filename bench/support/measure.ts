@@ -1,6 +1,6 @@
-import { drive, type Load, type Plan } from "./load.js";
-import type { Column } from "./report.js";
-import { cpuMicrosOf } from "./usage.js";
+import { drive, type Load, type Plan } from "./load.ts";
+import type { Column } from "./report.ts";
+import { cpuMicrosOf } from "./usage.ts";
 
 /** Something that answers HTTP, and every process that works for it. */
 export interface Contender {

@@ -1,6 +1,6 @@
-import type { Lab } from "./lab.js";
-import { type Contender, inTurns, type Latency, measure, type Speed } from "./measure.js";
-import type { Column } from "./report.js";
+import type { Lab } from "./lab.ts";
+import { type Contender, inTurns, type Latency, measure, type Speed } from "./measure.ts";
+import type { Column } from "./report.ts";
 
 export type PageFigures = Speed & Latency & { kilobytes: number };
 export const PAGE_COLUMNS: Column[] = ["perSecond", "cpuMicros", "p50Ms", "p99Ms", "kilobytes"];

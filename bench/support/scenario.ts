@@ -1,5 +1,5 @@
-import type { Lab } from "./lab.js";
-import type { Report } from "./report.js";
+import type { Lab } from "./lab.ts";
+import type { Report } from "./report.ts";
 
 /** Throws on a wrong answer. A missed target is only reported. */
 export type Scenario = (lab: Lab, report: Report) => Promise<void>;

@@ -5,7 +5,7 @@
 import assert from "node:assert/strict";
 import pg from "pg";
 import { SEQUENCE_BITS } from "../../dist/core/positions.js";
-import { POST_TEXT, POSTS_SPAN_MS, type Workload } from "./workloads.js";
+import { POST_TEXT, POSTS_SPAN_MS, type Workload } from "./workloads.ts";
 
 const CONNECTIONS = 2;
 const CHUNK_FOLLOWS = 200_000;
@@ -53,7 +53,7 @@ async function seedGraph(pool: pg.Pool, { accounts, follows }: Workload, startMs
   const edges = follows()[Symbol.iterator]();
 
   async function insertChunks(): Promise<void> {
-    for (let more = true; more; ) {
+    for (let more = true; more;) {
       const from: number[] = [];
       const to: number[] = [];
       while (more && from.length < CHUNK_FOLLOWS) {

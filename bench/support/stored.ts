@@ -5,8 +5,8 @@ import { MAX_POSITION } from "../../dist/core/positions.js";
 import { resolveSettings } from "../../dist/core/settings.js";
 import { connectRedis } from "../../dist/redis/connect.js";
 import { createRedisStore } from "../../dist/timelines/redis-store.js";
-import { eventually, queryOnce, type RedisServer } from "../../test/support/servers.js";
-import type { Site } from "./lab.js";
+import { eventually, queryOnce, type RedisServer } from "../../test/support/servers.ts";
+import type { Site } from "./lab.ts";
 
 /** The ids in each reader's timeline, newest first. It is an error if one has no timeline. */
 export async function storedTimelines({ databaseUrl, redis, settings }: Site, readers: string[]): Promise<string[][]> {

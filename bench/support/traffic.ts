@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { signToken } from "../../dist/core/tokens.js";
-import { SERVER_KEY } from "../../test/support/fanline.js";
-import type { Server } from "./lab.js";
-import { cycle, drive, requestOf } from "./load.js";
-import type { Contender } from "./measure.js";
-import { POST_TEXT } from "./workloads.js";
+import { SERVER_KEY } from "../../test/support/fanline.ts";
+import type { Server } from "./lab.ts";
+import { cycle, drive, requestOf } from "./load.ts";
+import type { Contender } from "./measure.ts";
+import { POST_TEXT } from "./workloads.ts";
 
 export interface Published {
   id: string;

@@ -15,7 +15,7 @@ export async function putAccount(engine: Engine, caller: Caller, id: string, fie
   }
   const stored = await engine.commit(accounts.putAccount, { tenant: caller.tenant.name, id, fields });
   if (!stored) throw new Problem("account_erased", `${JSON.stringify(id)} was erased, and its id can't be used again.`);
-  for (let more = stored.unapproved; more; )
+  for (let more = stored.unapproved; more;)
     more = await engine.commit(accounts.approveMore, { account: stored.account });
   await engine.log.catchUp();
   const inTenant = { ...caller, tenant: { ...caller.tenant, number: stored.tenant } };

@@ -152,7 +152,7 @@ export class Caches implements LogListener {
   /** Authors add two thirds to the cost of posts, so they come along only while they are found to be missing. */
   async #loadPosts(reader: Reader, keys: PostKey[]): Promise<Loaded<PostKey, PostFacts>> {
     const loaded = await loadPosts(reader, keys, this.#lackedAuthors);
-    this.#lackedAuthors = [...loaded.values.values()].some(({ author }) => !this.accounts.has(author));
+    this.#lackedAuthors = loaded.values.values().some(({ author }) => !this.accounts.has(author));
     return loaded;
   }
 }

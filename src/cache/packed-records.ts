@@ -25,8 +25,8 @@ const CACHE_LINE_WORDS = 16;
 const SMALLEST_CIRCLE_WORDS = 2 ** 20;
 /** Bounds the pause of one `add` that meets only records to keep. */
 const SPARED_PER_ADD = 1000;
-/** Beyond this, some versions of Node silently write nothing to a Buffer. */
-const MOST_BYTES = 2 ** 31 - 1;
+/** A link is the index of a word, in 31 bits. */
+const MOST_BYTES = 2 ** 33 - 4;
 
 const wholeId = new BigInt64Array(1);
 const idHalves = new Int32Array(wholeId.buffer);
@@ -138,7 +138,7 @@ export class PackedRecords {
   #widenGap(size: number): void {
     const widest = Math.min(this.#words.length, this.#chains + SMALLEST_CIRCLE_WORDS + 2 * this.#live + size);
     const leastKept = widest < this.#words.length ? UNREAD : READ;
-    for (let spared = 0; this.#gapEnd - this.#gapStart < size; ) {
+    for (let spared = 0; this.#gapEnd - this.#gapStart < size;) {
       if (this.#gapEnd < this.#circleEnd) {
         if (this.#sweep(spared < SPARED_PER_ADD ? leastKept : Infinity)) spared++;
       } else if (this.#gapStart + size <= widest) {

@@ -54,11 +54,8 @@ export async function withDeployment<Result>(
 
   const server = await (databaseUrl ? start() : startOrFindServer(dataDir, start, console.error));
   if (typeof server === "string") return work({ url: server, serverKey: await keyFor(settings, server) });
-  try {
-    return await work(server);
-  } finally {
-    await server.close();
-  }
+  await using own = server;
+  return await work(own);
 }
 
 /** The key that was given, or else the data folder's own. With `url`, the server there must not refuse it. */

@@ -115,7 +115,7 @@ export function subscribe({ open, send }: Transport, options: SubscribeOptions):
       ({ head }) => head,
       () => BEGINNING,
     );
-    for (let failures = 0; !signal.aborted; ) {
+    for (let failures = 0; !signal.aborted;) {
       const worked = await listen();
       failures = worked ? 0 : failures + 1;
       if (worked) report("connecting");

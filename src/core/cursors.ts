@@ -5,7 +5,7 @@
  * Setting up an HMAC and a cipher would cost a tenth of a page. So the signature is half of one keyed SHA-256, which
  * needs no HMAC since half a hash can't be extended, and counter mode runs on one long-lived block cipher.
  */
-import { type Cipher, createCipheriv, hash, hkdfSync, timingSafeEqual } from "node:crypto";
+import { type Cipheriv, createCipheriv, hash, hkdfSync, timingSafeEqual } from "node:crypto";
 import { Problem } from "../contract/problems.js";
 import { POSITION_BYTES, type Position, packPositions, unpackPositions, viewOf } from "./positions.js";
 
@@ -14,7 +14,7 @@ export type CursorScope = readonly (string | undefined)[];
 
 interface Keys {
   signing: string;
-  blocks: Cipher;
+  blocks: Cipheriv;
 }
 
 const BLOCK_BYTES = 16;

@@ -16,12 +16,9 @@ export class FairQueue<Result> {
   constructor(readonly limits: FairQueueLimits) {}
 
   run(owner: number, identity: string, task: () => Promise<Result>): Promise<Result> {
-    let result = this.#shared.get(identity);
-    if (!result) {
-      result = this.#runInTurn(owner, task).finally(() => this.#shared.delete(identity));
-      this.#shared.set(identity, result);
-    }
-    return result;
+    return this.#shared.getOrInsertComputed(identity, () =>
+      this.#runInTurn(owner, task).finally(() => this.#shared.delete(identity)),
+    );
   }
 
   async #runInTurn(owner: number, task: () => Promise<Result>): Promise<Result> {

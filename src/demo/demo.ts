@@ -37,16 +37,13 @@ export async function startDemo({ settings, environment, activity, onBuild }: De
   const isBuilt = (await readFile(mark, { flag: "a+" })).length > 0;
   if (!isBuilt) onBuild?.();
 
-  let announceBuilt = (): void => {};
-  const built = new Promise<void>((resolve) => {
-    announceBuilt = resolve;
-  });
+  const built = Promise.withResolvers<void>();
   const ignored = Object.fromEntries(FOREIGN_SETTINGS.map((name) => [variableOf(name), undefined]));
   const fanline = await createFanline({
     ...settings,
     dataDir,
     environment: { FANLINE_PULL_THRESHOLD: PULL_THRESHOLD, FANLINE_LOG_LEVEL: "warn", ...environment, ...ignored },
-    extend: (app) => addDemoRoutes(app, serverKey, built),
+    extend: (app) => addDemoRoutes(app, serverKey, built.promise),
   });
   const { url, engine } = fanline;
 
@@ -59,7 +56,7 @@ export async function startDemo({ settings, environment, activity, onBuild }: De
     await fanline.close();
     throw error;
   }
-  announceBuilt();
+  built.resolve();
 
   const running = activity
     ? startActivity(createClient({ url, serverKey, retries: 0 }), url, engine.logger)

@@ -59,9 +59,7 @@ export function startLive(engine: Engine): Live {
     if (audiences.size === 0) return;
     if (change[0] === "published") {
       const [, , post, source] = change;
-      const posts = unannounced.get(source);
-      if (posts) posts.push(BigInt(post));
-      else unannounced.set(source, [BigInt(post)]);
+      unannounced.getOrInsert(source, []).push(BigInt(post));
     } else if (change[0] === "accounts") {
       changedAccounts = changedAccounts.concat(change[1].filter((account) => audiences.has(account)));
     } else if (change[0] === "tenant") {

@@ -56,7 +56,7 @@ export async function scan(
     const run = await feed.find(upTo, count, dropped);
     const ids = run.floor >= after ? run.ids : run.ids.filter((id) => id > after);
     // Posts cost more to load than ids to find, so it loads what the page lacks, and more as more are dropped.
-    for (let next = 0; next < ids.length; ) {
+    for (let next = 0; next < ids.length;) {
       const some = ids.slice(next, next + limit + 1 - page.length + dropped);
       next += some.length;
       const { viewer, entries } = await loadScene(engine, caller, some);

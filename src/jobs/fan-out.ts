@@ -26,7 +26,7 @@ const CALLS_AT_ONCE = 2;
 export async function fanOut(engine: Engine, store: TimelineStore, buckets: number[]): Promise<Pass> {
   const { database, settings } = engine;
   const { epoch, head, ceilings, progress, failures } = await survey(engine, store, buckets);
-  const from = [...ceilings.values()].reduce(earlier, head);
+  const from = ceilings.values().reduce(earlier, head);
   const stretch = from < head ? await readStretch(database, from) : undefined;
   let sent = 0;
   const deliveries = new Map<number, number>();
@@ -56,7 +56,7 @@ export async function fanOut(engine: Engine, store: TimelineStore, buckets: numb
   await recordProgress(database, progress, deliveries);
   // A shard that is down must not slow the others, so its failure counts only when nothing else got done.
   if (failures.length > 0 && deliveries.size === 0) throw failures[0];
-  return { sent, behind: [...progress.values()].some((position) => position < head) };
+  return { sent, behind: progress.values().some((position) => position < head) };
 }
 
 interface Survey extends LogBounds {

@@ -17,7 +17,7 @@ export function paretoPopulation(accounts: number): Population {
   const withAtLeast = (followers: number): number =>
     followers > most ? 0 : Math.round(accounts * (PARETO_LEAST_FOLLOWERS / followers) ** PARETO_SHAPE);
   const histogram: Histogram = [];
-  for (let left = accounts, followers = 0; left > 0; ) {
+  for (let left = accounts, followers = 0; left > 0;) {
     // Far out, most counts are held by nobody, so this goes straight to that of the smallest account that is left.
     const smallest = Math.floor(PARETO_LEAST_FOLLOWERS * (accounts / (left - 0.5)) ** (1 / PARETO_SHAPE));
     followers = Math.min(most, Math.max(followers + 1, smallest));

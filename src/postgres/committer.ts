@@ -76,9 +76,7 @@ export function createCommitter(database: Reader): Commit {
       }
       const json = JSON.stringify(input);
       waitingCharacters += json.length;
-      const queue = queues.get(write) ?? [];
-      queue.push({ json, resolve: resolve as Waiting["resolve"], reject });
-      queues.set(write, queue);
+      queues.getOrInsert(write, []).push({ json, resolve: resolve as Waiting["resolve"], reject });
       if (!draining) setImmediate(drain);
       draining = true;
     });

@@ -72,7 +72,7 @@ function recordsQuery({ tenant, account }: ExportScope): string {
 export type TakeRecords = (records: Record<string, unknown>[]) => Promise<void>;
 
 async function drain(sql: Sql, cursor: string, take: TakeRecords): Promise<void> {
-  for (let full = true; full; ) {
+  for (let full = true; full;) {
     const rows = await sql.query<{ record: Record<string, unknown> }>(`fetch ${FETCH_ROWS} from ${cursor}`);
     await take(rows.map(({ record }) => record));
     full = rows.length === FETCH_ROWS;

@@ -83,16 +83,17 @@ export function* replay({ posts, steps }: History, events: Step[], maxCandidates
 
   function play(step: Step): void {
     const { kind, atMs, account, subject } = step;
-    if (kind === "follow") follows.set(account, (follows.get(account) ?? new Set()).add(subject));
-    else if (kind === "visit") append(actions, account, { kind, atMs, target: subject, post: undefined });
+    if (kind === "follow") follows.getOrInsertComputed(account, () => new Set()).add(subject);
+    else if (kind === "visit") actions.getOrInsert(account, []).push({ kind, atMs, target: subject, post: undefined });
     else if (kind === "impression") (states[subject] as PostState).impressions++;
     else act(step, kind, states[subject] as PostState);
   }
 
   function act({ account, atMs, addressed }: Step, kind: ActionKind, post: PostState): void {
-    append(actions, account, { kind, atMs, target: post.author, post });
+    actions.getOrInsert(account, []).push({ kind, atMs, target: post.author, post });
     if (kind === "click") post.clicks++;
-    if (kind === "post") for (const source of (posts[post.index] as PastPost).sources) append(published, source, post);
+    if (kind === "post")
+      for (const source of (posts[post.index] as PastPost).sources) published.getOrInsert(source, []).push(post);
     if (isEngagement(kind)) {
       post.engagements++;
       post.recent = [atMs, addressed ? NOBODY : account, ...post.recent].slice(0, 2 * RECENT_ENGAGEMENTS);
@@ -135,10 +136,4 @@ export function* replay({ posts, steps }: History, events: Step[], maxCandidates
     });
     yield { candidates, chosen };
   }
-}
-
-function append<Item>(lists: Map<number, Item[]>, key: number, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
 }

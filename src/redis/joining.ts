@@ -43,13 +43,8 @@ export function joiningCalls(run: Redis["run"]): Redis["run"] {
   }
 
   function sendAll(script: Script, calls: Call[]): void {
-    const bySlot = new Map<number, Call[]>();
-    for (const call of calls) {
-      const slot = sharded ? slotOf(call.keys[0] as string) : 0;
-      if (!bySlot.get(slot)?.push(call)) bySlot.set(slot, [call]);
-    }
-    for (const together of bySlot.values())
-      while (together.length > 0) void send(script, together.splice(0, JOINED_CALLS));
+    const bySlot = sharded ? Map.groupBy(calls, ({ keys }) => slotOf(keys[0] as string)).values() : [calls];
+    for (const together of bySlot) while (together.length > 0) void send(script, together.splice(0, JOINED_CALLS));
   }
 
   function sendGathered(): void {
@@ -60,9 +55,8 @@ export function joiningCalls(run: Redis["run"]): Redis["run"] {
   return (script, keys, args) => {
     if (!script.joinable) return run(script, keys, args);
     return new Promise((resolve, reject) => {
-      const call = { keys, args, resolve, reject };
       if (gathering.size === 0) setImmediate(sendGathered);
-      if (!gathering.get(script)?.push(call)) gathering.set(script, [call]);
+      gathering.getOrInsert(script, []).push({ keys, args, resolve, reject });
     });
   };
 }

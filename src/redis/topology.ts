@@ -47,7 +47,7 @@ export function createTopology(url: string, logger: Logger): Topology {
     const host = address.slice(0, colon);
     const target = new URL(url);
     // An empty host means that of the node which answered.
-    const [fromHost] = [...nodes].find(([, node]) => node === from) ?? [target.host];
+    const [fromHost] = nodes.entries().find(([, node]) => node === from) ?? [target.host];
     target.host = host === "" ? fromHost : host.includes(":") ? `[${host}]` : host;
     target.port = address.slice(colon + 1);
     const node = nodes.get(target.host) ?? openNode(target.href, logger);

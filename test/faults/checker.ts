@@ -6,7 +6,7 @@
  * between the backup and the restore must be gone from every later read, so a lost post that lives on in a cache is an
  * error. Only a write that overlaps the backup or the restore may go either way.
  */
-import { type Fact, type History, NEVER, type Post, type Span, type Walk, type Write } from "./history.js";
+import { type Fact, type History, NEVER, type Post, type Span, type Walk, type Write } from "./history.ts";
 
 export interface Violation {
   /** `lost` is missing from its author's profile, and `gap` from a home feed. A `ghost` never was, or was undone. */
@@ -62,11 +62,12 @@ export function check(history: History): Verdict {
 
 class Knowledge {
   readonly #writesOf = new Map<string, Write[]>();
+  readonly history: History;
 
-  constructor(readonly history: History) {
+  constructor(history: History) {
+    this.history = history;
     for (const write of history.writes) {
-      for (const fact of Object.keys(write.sets))
-        this.#writesOf.set(fact, [...(this.#writesOf.get(fact) ?? []), write]);
+      for (const fact of Object.keys(write.sets)) this.#writesOf.getOrInsert(fact, []).push(write);
     }
   }
 

@@ -3,8 +3,8 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { startRig } from "./rig.js";
-import { FAULTS, runRound } from "./round.js";
+import { startRig } from "./rig.ts";
+import { FAULTS, runRound } from "./round.ts";
 
 function whole(text: string) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "../support/processes.js";
-import { eventually, type PostgresServer, postgresProgram, queryOnce } from "../support/servers.js";
-import type { Fault, Stage } from "./stage.js";
+import { runProgram } from "../support/processes.ts";
+import { eventually, type PostgresServer, postgresProgram, queryOnce } from "../support/servers.ts";
+import type { Fault, Stage } from "./stage.ts";
 
 const run = (program: string, ...args: string[]) => runProgram(postgresProgram(program), args);
 const headOf = async (url: string) => BigInt((await queryOnce(url, "select max(position) from fanline.log"))[0].max);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { MAX_POSITION } from "../../dist/core/positions.js";
 import { pruneLog } from "../../dist/postgres/log.js";
-import { eventually, queryOnce } from "../support/servers.js";
-import type { Fault, Stage } from "./stage.js";
+import { eventually, queryOnce } from "../support/servers.ts";
+import type { Fault, Stage } from "./stage.ts";
 
 /** A frozen process answers nothing, so this also shows that it was frozen. */
 async function whileServerIsFrozen({ servers }: Stage, index: number, work: () => Promise<void>) {

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { slotOf } from "../../dist/redis/topology.js";
-import { eventually, type RedisServer } from "../support/servers.js";
-import type { Fault, Stage } from "./stage.js";
+import { eventually, type RedisServer } from "../support/servers.ts";
+import type { Fault, Stage } from "./stage.ts";
 
 const EVICTIONS = 6;
 const SLOT_MOVES = 3;

@@ -1,7 +1,7 @@
 /** Two API processes and two workers, on servers of their own that the faults may ruin. */
-import { createDeployment } from "../support/fanline.js";
-import { startCluster, startPgBouncer, startPostgres, startRedis, startStandby } from "../support/servers.js";
-import { SETTINGS } from "./workload.js";
+import { createDeployment } from "../support/fanline.ts";
+import { startCluster, startPgBouncer, startPostgres, startRedis, startStandby } from "../support/servers.ts";
+import { SETTINGS } from "./workload.ts";
 
 /** `replica` has one Redis and a PostgreSQL standby. `cluster` has a Redis Cluster, and PgBouncer. */
 export type Layout = "replica" | "cluster";

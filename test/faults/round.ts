@@ -1,14 +1,14 @@
 /** One round: a new tenant's clients work on while each fault strikes in turn, and then their history is judged. */
 import assert from "node:assert/strict";
-import { Random } from "../model/random.js";
-import { eventually } from "../support/servers.js";
-import { check } from "./checker.js";
-import { POSTGRES_FAULTS, REPLICA_FAULTS } from "./postgres-faults.js";
-import { PROCESS_FAULTS } from "./process-faults.js";
-import { CLUSTER_FAULTS, REDIS_FAULTS } from "./redis-faults.js";
-import type { Rig } from "./rig.js";
-import { createStage, type Fault } from "./stage.js";
-import { Workload } from "./workload.js";
+import { Random } from "../model/random.ts";
+import { eventually } from "../support/servers.ts";
+import { check } from "./checker.ts";
+import { POSTGRES_FAULTS, REPLICA_FAULTS } from "./postgres-faults.ts";
+import { PROCESS_FAULTS } from "./process-faults.ts";
+import { CLUSTER_FAULTS, REDIS_FAULTS } from "./redis-faults.ts";
+import type { Rig } from "./rig.ts";
+import { createStage, type Fault } from "./stage.ts";
+import { Workload } from "./workload.ts";
 
 export const FAULTS = {
   replica: { ...PROCESS_FAULTS, ...REDIS_FAULTS, ...POSTGRES_FAULTS, ...REPLICA_FAULTS },
@@ -32,7 +32,7 @@ export async function runRound(rig: Rig, { seed, faults, operations }: RoundOpti
   await workload.start();
   try {
     await stage.recovery();
-    for (const left = Object.keys(faults); left.length > 0; ) {
+    for (const left = Object.keys(faults); left.length > 0;) {
       const [name] = left.splice(random.below(left.length), 1);
       const before = { ...workload.counts };
       const startMs = Date.now();

@@ -1,10 +1,10 @@
 /** What a fault has to work with. It waits for things to happen, never for a time, so a slow machine is only slow. */
 import assert from "node:assert/strict";
-import type { Random } from "../model/random.js";
-import { scrape } from "../support/metrics.js";
-import { eventually } from "../support/servers.js";
-import type { Rig } from "./rig.js";
-import type { Workload } from "./workload.js";
+import type { Random } from "../model/random.ts";
+import { scrape } from "../support/metrics.ts";
+import { eventually } from "../support/servers.ts";
+import type { Rig } from "./rig.ts";
+import type { Workload } from "./workload.ts";
 
 /** Strikes, shows that it did, and mends. */
 export type Fault = (stage: Stage) => Promise<void>;

@@ -1,9 +1,9 @@
 /** Clients that write and read at once, through any API process, and record it all. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { BUCKETS } from "../../dist/timelines/store.js";
-import type { Random } from "../model/random.js";
-import { type Api, withQuery } from "../support/fanline.js";
-import { type History, NEVER, type Post, type Span, type Walk, type Write } from "./history.js";
+import type { Random } from "../model/random.ts";
+import { type Api, withQuery } from "../support/fanline.ts";
+import { type History, NEVER, type Post, type Span, type Walk, type Write } from "./history.ts";
 
 const named = (prefix: string, count: number) => Array.from({ length: count }, (_, n) => `${prefix}${n}`);
 const AUTHORS = named("author", 8);
@@ -37,12 +37,15 @@ export class Workload {
   readonly #busy = new Map<number, number>();
   readonly #heads = new Map<string, bigint>();
   readonly #deletable: Post[] = [];
+  readonly servers: { api: Api }[];
+  readonly tenant: string;
+  readonly random: Random;
 
-  constructor(
-    readonly servers: { api: Api }[],
-    readonly tenant: string,
-    readonly random: Random,
-  ) {}
+  constructor(servers: { api: Api }[], tenant: string, random: Random) {
+    this.servers = servers;
+    this.tenant = tenant;
+    this.random = random;
+  }
 
   async start() {
     const api = this.servers[0].api.tenant(this.tenant);

@@ -1,6 +1,6 @@
 /** Ways to call the API that need no help from the server. */
 import { createHmac } from "node:crypto";
-import { Api, SERVER_KEY, withQuery } from "../support/fanline.js";
+import { Api, SERVER_KEY, withQuery } from "../support/fanline.ts";
 
 const encode = (value: object) => Buffer.from(JSON.stringify(value)).toString("base64url");
 const IN_A_DAY = Math.floor(Date.now() / 1000) + 86_400;

@@ -1,10 +1,10 @@
 /** Reads from a server, and fails unless it shows what the model does. */
 import assert from "node:assert/strict";
-import { type Api, withQuery } from "../support/fanline.js";
-import { userOf } from "./callers.js";
-import { pickPost } from "./operations.js";
-import type { Random } from "./random.js";
-import type { World } from "./world.js";
+import { type Api, withQuery } from "../support/fanline.ts";
+import { userOf } from "./callers.ts";
+import { pickPost } from "./operations.ts";
+import type { Random } from "./random.ts";
+import type { World } from "./world.ts";
 
 const MOST_PAGES = 6;
 const TYPE_LISTS = ["post", "budget.*", "budget*", "alert,repost", "repost", "budget.low,post", "none", "*"];
@@ -12,13 +12,18 @@ const TYPE_LISTS = ["post", "budget.*", "budget*", "alert,repost", "repost", "bu
 const idsOf = (items) => items.map(({ id }) => id);
 
 export class Comparison {
+  private apis: Api[];
+  private world: World;
+  private random: Random;
+  private isIdle: boolean;
+
   /** Each request goes to any of `apis`, which hold the server key and the tenant. Counts are due only when idle. */
-  constructor(
-    private apis: Api[],
-    private world: World,
-    private random: Random,
-    private isIdle = false,
-  ) {}
+  constructor(apis: Api[], world: World, random: Random, isIdle = false) {
+    this.apis = apis;
+    this.world = world;
+    this.random = random;
+    this.isIdle = isIdle;
+  }
 
   #send(viewer, method, path, body?) {
     return userOf(this.random.pick(this.apis), viewer).send(method, path, body);

@@ -4,10 +4,9 @@ import { once } from "node:events";
 import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import type { Mutation, Suite } from "./mutations.js";
+import type { Mutation, Suite } from "./mutations.ts";
 
-const ROOT = fileURLToPath(new URL("../../", import.meta.url));
+const ROOT = join(import.meta.dirname, "../..");
 
 /** There is no global set-up, since the run uses the PostgreSQL of its parent. */
 const CONFIG = `export default { test: {

@@ -3,10 +3,10 @@
  * model. `refusals` holds the status of each rule that the write breaks: with none, it must succeed.
  */
 import assert from "node:assert/strict";
-import type { Api } from "../support/fanline.js";
-import { importLines, userOf } from "./callers.js";
-import type { Random } from "./random.js";
-import type { World } from "./world.js";
+import type { Api } from "../support/fanline.ts";
+import { importLines, userOf } from "./callers.ts";
+import type { Random } from "./random.ts";
+import type { World } from "./world.ts";
 
 const FEWEST_ACCOUNTS = 7;
 const TYPES = ["post", "budget.low", "budget.spent", "budgets", "alert"];

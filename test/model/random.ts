@@ -1,6 +1,10 @@
 /** Seeded choices, so that a failing run can be repeated. */
 export class Random {
-  constructor(private state: number) {}
+  private state: number;
+
+  constructor(state: number) {
+    this.state = state;
+  }
 
   /** From 0 up to 1 (SplitMix32). */
   next() {

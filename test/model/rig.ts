@@ -3,8 +3,8 @@ import { fanOut } from "../../dist/jobs/fan-out.js";
 import { startWorker } from "../../dist/jobs/worker.js";
 import { pruneLog } from "../../dist/postgres/log.js";
 import { BUCKETS } from "../../dist/timelines/store.js";
-import { createDeployment } from "../support/fanline.js";
-import type { Random } from "./random.js";
+import { createDeployment } from "../support/fanline.ts";
+import type { Random } from "./random.ts";
 
 export const ALL_BUCKETS = [...Array(BUCKETS).keys()];
 

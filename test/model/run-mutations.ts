@@ -1,7 +1,7 @@
 /** `npm run test:mutations [-- WORD…]`: takes out each rule, or those that hold a word, and fails if a suite misses one. */
-import { hasPostgres, hasRedis, startPostgres } from "../support/servers.js";
-import { firstFailure, mutated } from "./mutate.js";
-import { MUTATIONS } from "./mutations.js";
+import { hasPostgres, hasRedis, startPostgres } from "../support/servers.ts";
+import { firstFailure, mutated } from "./mutate.ts";
+import { MUTATIONS } from "./mutations.ts";
 
 const words = process.argv.slice(2);
 const chosen = MUTATIONS.filter(({ rule }) => words.length === 0 || words.some((word) => rule.includes(word)));

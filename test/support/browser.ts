@@ -1,7 +1,7 @@
 /** A real Chromium, for tests of the pages. */
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import { findProgram } from "./processes.js";
+import { findProgram } from "./processes.ts";
 
 const executablePath = findProgram("chromium", "chromium-browser", "google-chrome");
 const WAIT_MS = 30_000;

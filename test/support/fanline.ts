@@ -11,8 +11,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createFanline, type FanlineOptions } from "fanline";
 import { variableOf } from "../../dist/core/settings.js";
-import { SHORT_LIVED } from "./processes.js";
-import { createDatabase, hasPostgres, hasRedis, startRedis } from "./servers.js";
+import { SHORT_LIVED } from "./processes.ts";
+import { createDatabase, hasPostgres, hasRedis, startRedis } from "./servers.ts";
 
 export const SERVER_KEY = "sample-server-key-for-tests-0123456789";
 export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -31,10 +31,13 @@ const IDLE_WITHIN_MS = 60_000;
 
 /** Calls an API with some credentials. `get`, `put` and the like give the body, and throw unless the call succeeds. */
 export class Api {
-  constructor(
-    public url: string,
-    public headers: Record<string, string> = { authorization: `Bearer ${SERVER_KEY}` },
-  ) {}
+  url: string;
+  headers: Record<string, string>;
+
+  constructor(url: string, headers: Record<string, string> = { authorization: `Bearer ${SERVER_KEY}` }) {
+    this.url = url;
+    this.headers = headers;
+  }
 
   as(account: string) {
     return new Api(this.url, { ...this.headers, "fanline-account": encodeURIComponent(account) });

@@ -1,5 +1,5 @@
 import { saveTemplate } from "../../dist/postgres/embedded/template.js";
-import { hasPostgres, startPostgres } from "./postgres-servers.js";
+import { hasPostgres, startPostgres } from "./postgres-servers.ts";
 
 /** Starts the PostgreSQL that `createDatabase` uses. Workers inherit its URL. */
 export default async function setup(): Promise<(() => Promise<void>) | undefined> {

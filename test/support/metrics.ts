@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import type { Api } from "./fanline.js";
-import { findProgram } from "./servers.js";
+import type { Api } from "./fanline.ts";
+import { findProgram } from "./servers.ts";
 
 const program = findProgram("promtool");
 export const hasPromtool = program !== undefined;

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pg from "pg";
-import { findProgram, freePort, launch, makeServerDir, required, runProgram, type Server } from "./processes.js";
+import { findProgram, freePort, launch, makeServerDir, required, runProgram, type Server } from "./processes.ts";
 
 export interface PostgresServer extends Server {
   /** Runs SQL as the superuser, in the database of `url`. */

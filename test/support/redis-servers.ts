@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createClient } from "redis";
-import { eventually, findProgram, freePort, launch, makeServerDir, required, type Server } from "./processes.js";
+import { eventually, findProgram, freePort, launch, makeServerDir, required, type Server } from "./processes.ts";
 
 export interface RedisServer extends Server {
   /** Sends one command on a new connection. Nothing is saved unless you send SAVE, which a restart then loads. */

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import type { Reporter } from "vitest/node";
-import { findProgram } from "./processes.js";
+import { findProgram } from "./processes.ts";
 
 const NEEDS = {
   PostgreSQL: ["initdb"],

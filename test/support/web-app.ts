@@ -2,8 +2,8 @@
 import { createClient } from "fanline/client";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest";
 import { addDemoRoutes } from "../../dist/demo/routes.js";
-import { DESKTOP, launchBrowser, openPage } from "./browser.js";
-import { createDeployment, SERVER_KEY } from "./fanline.js";
+import { DESKTOP, launchBrowser, openPage } from "./browser.ts";
+import { createDeployment, SERVER_KEY } from "./fanline.ts";
 
 export const TIMELINE_LENGTH = 10;
 

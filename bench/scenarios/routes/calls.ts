@@ -1,8 +1,8 @@
 /** Every way in, in an order in which each call finds what it needs. */
 import { createClient, type ServerClient } from "../../../dist/client/index.js";
-import { type Api, SERVER_KEY } from "../../../test/support/fanline.js";
-import { POST_TEXT, range } from "../../support/workloads.js";
-import { type Fixture, GUARDED, LARGEST, type Turn } from "./fixture.js";
+import { type Api, SERVER_KEY } from "../../../test/support/fanline.ts";
+import { POST_TEXT, range } from "../../support/workloads.ts";
+import { type Fixture, GUARDED, LARGEST, type Turn } from "./fixture.ts";
 
 export type Call = (turn: Turn) => Promise<unknown>;
 

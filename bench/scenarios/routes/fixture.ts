@@ -1,11 +1,11 @@
 /** A community in which every list is as long as a tenth of its accounts, so that a call which reads a whole one shows. */
 import { SEQUENCE_BITS } from "../../../dist/core/positions.js";
-import type { Api } from "../../../test/support/fanline.js";
-import { queryOnce } from "../../../test/support/servers.js";
-import { writeEdgeList } from "../../support/graph-files.js";
-import type { Lab, Server } from "../../support/lab.js";
-import { idle, importRecords } from "../../support/traffic.js";
-import { POST_TEXT, pareto, range } from "../../support/workloads.js";
+import type { Api } from "../../../test/support/fanline.ts";
+import { queryOnce } from "../../../test/support/servers.ts";
+import { writeEdgeList } from "../../support/graph-files.ts";
+import type { Lab, Server } from "../../support/lab.ts";
+import { idle, importRecords } from "../../support/traffic.ts";
+import { POST_TEXT, pareto, range } from "../../support/workloads.ts";
 
 export const LARGEST = "0";
 /** Private, with requests, blocks and mutes. */

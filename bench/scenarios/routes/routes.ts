@@ -1,10 +1,10 @@
 /** Every route and command at 10,000 accounts and at 100,000, to find what grows faster than its job. */
 import assert from "node:assert/strict";
-import type { Lab } from "../../support/lab.js";
-import { median, secondsFor } from "../../support/measure.js";
-import type { Report } from "../../support/report.js";
-import { type Call, COMMANDS, ERASURES, HTTP, SDK } from "./calls.js";
-import { createFixture, type Fixture } from "./fixture.js";
+import type { Lab } from "../../support/lab.ts";
+import { median, secondsFor } from "../../support/measure.ts";
+import type { Report } from "../../support/report.ts";
+import { type Call, COMMANDS, ERASURES, HTTP, SDK } from "./calls.ts";
+import { createFixture, type Fixture } from "./fixture.ts";
 
 type Growth = Record<"usualMs" | "tenfoldMs" | "growth", number>;
 

@@ -63,11 +63,10 @@ export function createSignalBuffer(engine: Engine, written: (accounts: number[])
       if (waitingRows + rows.length > WAITING_ROWS) {
         throw new Problem("overloaded", "Signals are arriving faster than PostgreSQL stores them.");
       }
-      const own = waiting.get(number) ?? new Map<string, SignalRow>();
+      const own = waiting.getOrInsert(number, new Map());
       waitingRows -= own.size;
-      for (const row of rows) if (!own.has(keyOf(row))) own.set(keyOf(row), row);
+      for (const row of rows) own.getOrInsert(keyOf(row), row);
       waitingRows += own.size;
-      waiting.set(number, own);
       if (own.size >= BATCH_ROWS) await write([number]);
     },
     settle: (account) => write([account]),

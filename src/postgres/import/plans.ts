@@ -93,7 +93,7 @@ export async function noteFailures(workspace: Workspace, step: Step, plan: Plan)
 /** In the order of the input. */
 export async function* readNotices(workspace: Workspace): AsyncGenerator<StagedNotice> {
   await workspace.run(["create index on work.notice (line)"]);
-  for (let after: number | undefined = -1; after !== undefined; ) {
+  for (let after: number | undefined = -1; after !== undefined;) {
     const page: StagedNotice[] = await workspace.query(
       /* sql */ `
       select line::float8, failed, reason, given from (

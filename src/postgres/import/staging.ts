@@ -62,7 +62,7 @@ export async function createStaging(workspace: Workspace): Promise<Staging> {
   }
 
   function gather(): void {
-    for (const [table, text] of added) gathered.set(table, [...(gathered.get(table) ?? []), Buffer.from(text)]);
+    for (const [table, text] of added) gathered.getOrInsert(table, []).push(Buffer.from(text));
     added.clear();
   }
 
