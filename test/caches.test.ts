@@ -95,6 +95,13 @@ describe("packed records", () => {
     expect(store.records.bytes).toBeGreaterThan(95_000);
   });
 
+  test("can be written by optimised code, however large a cache is asked for", () => {
+    const { memory } = new PackedRecords(2 ** 40, 2 ** 20);
+    let written = 0;
+    for (let n = 0; n < 1_000_000; n++) written += memory.write("text", 0, "latin1");
+    expect(written).toBe(4_000_000);
+  });
+
   test("touch little memory and mostly stay while they are few, however often one changes", () => {
     const store = packedTexts(256 * MEGABYTE);
     const quiet = Array.from({ length: 5000 }, (_, n) => n + 1);

@@ -25,8 +25,8 @@ const CACHE_LINE_WORDS = 16;
 const SMALLEST_CIRCLE_WORDS = 2 ** 20;
 /** Bounds the pause of one `add` that meets only records to keep. */
 const SPARED_PER_ADD = 1000;
-/** A link is the index of a word, in 31 bits. */
-const MOST_BYTES = 2 ** 33 - 4;
+/** Node aborts when optimised code writes a string to a larger Buffer. */
+const MOST_BYTES = 2 ** 32 - 4;
 
 const wholeId = new BigInt64Array(1);
 const idHalves = new Int32Array(wholeId.buffer);
