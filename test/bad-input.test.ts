@@ -239,6 +239,11 @@ test("a post takes 20 kinds of reaction from an account and 100 from all, even a
   expect([await react(0, held), await react(6, held), await react(6, "like")]).toEqual(many(3, () => undefined));
   await fans[0].delete(`/v1/posts/${id}/reactions/${viewer.reactions[1]}`);
   expect([await react(6, "late"), await react(6, "later")]).toEqual([undefined, expect.stringContaining("100 kinds")]);
+
+  // One that is refused for its account's sake leaves the last place to another in its group.
+  await react(0, "late");
+  await fans[1].delete(`/v1/posts/${id}/reactions/${(await fans[1].get(`/v1/posts/${id}`)).viewer.reactions[0]}`);
+  expect(await Promise.all([react(0, "a"), react(6, "b")])).toEqual([expect.stringContaining("20 kinds"), undefined]);
 });
 
 test("edits that race can't leave a post without content", async () => {

@@ -1,5 +1,5 @@
 /** Export from embedded, and import into the fullest mode that this machine has. TRANSFER_WORLDS goes further. */
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { Comparison } from "./model/compare.ts";
 import { write } from "./model/operations.ts";
 import { Random } from "./model/random.ts";
@@ -121,3 +121,20 @@ test.each(["embedded", "the fullest mode"])(
     expect(await server.engine.database.query("select from pg_cursors where name like 'export%'")).toEqual([]);
   },
 );
+
+test("an export that nobody reads is ended after ten minutes, and gives up its cursor", async () => {
+  const tenant = "stalled";
+  const accounts = Array.from({ length: 5000 }, (_, n) => ({ record: "account", id: `sample ${n}` }));
+  await from.import(accounts, { tenant });
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  onTestFinished(() => timers.mockRestore());
+  const records = from.export({ tenant });
+  await records.next();
+
+  function cursorsAfterTenMinutes() {
+    for (const [run, ms] of timers.mock.calls) if (ms === 600_000) run();
+    return from.engine.database.query("select from pg_cursors where name like 'export%'");
+  }
+  await expect.poll(cursorsAfterTenMinutes).toEqual([]);
+  await expect(Array.fromAsync(records)).rejects.toThrow("not read for 10 minutes");
+});

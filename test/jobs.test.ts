@@ -12,11 +12,6 @@ async function start(mode, settings = {}) {
   return { deployment, api, database: engine.database };
 }
 
-test("the queue's tables are the version that databases have: a pg-boss with another needs a migration", async () => {
-  const { database } = await start("embedded");
-  expect(await database.query("select version from fanline.version")).toEqual([{ version: 50 }]);
-});
-
 const drains = (database) => expect.poll(() => queueDepth(database)).toEqual({ pending: 0, dead: 0 });
 
 async function twoWorkersRunEachJobOnce({ database }) {

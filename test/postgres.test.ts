@@ -167,6 +167,8 @@ describe.skipIf(!hasPostgres)("migrations", () => {
     await expect(migrate(database, [{ ...noop, definition: "not sql" }])).rejects.toThrow("syntax");
     expect(await database.query("select from pg_namespace where nspname = 'fanline'")).toEqual([]);
     await migrate(database, []);
+    await database.query("update fanline.version set version = 1");
+    await expect(migrate(database, [])).rejects.toThrow("queue's tables are version 1,");
     await database.query("insert into fanline.migrations values (9999)");
     await expect(migrate(database, [])).rejects.toThrow("Upgrade Fanline");
     await expect(checkSchema(database, [])).rejects.toThrow("Upgrade Fanline");

@@ -107,9 +107,11 @@ for (const { mode, available } of MODES.slice(0, 2)) {
       const samples = await engine.database.query(`select attname from pg_stats s
         where schemaname = 'fanline' and s::text like '%zebra%' and attname not in ('key', 'type', 'kind', 'counter')`);
       expect(samples).toEqual([]);
-      expect(await engine.database.query("select from fanline.posts where repost_of > 0 or targets <> '{}'")).toEqual(
-        [],
-      );
+      expect(
+        await engine.database.query(
+          "select from fanline.posts where repost_of > 0 or type = 'repost' or targets <> '{}'",
+        ),
+      ).toEqual([]);
       const left = {
         follows: 1,
         reactions: 1,

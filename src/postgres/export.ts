@@ -1,6 +1,7 @@
 /** A tenant's records, from one snapshot. What an erased account held is left out, whether or not it is purged yet. */
 
 import { randomUUID } from "node:crypto";
+import { Problem } from "../contract/problems.js";
 import { SEQUENCE_BITS } from "../core/positions.js";
 import type { Database, Sql } from "./database.js";
 
@@ -11,8 +12,8 @@ export interface ExportScope {
 }
 
 const FETCH_ROWS = 1000;
-/** A consumer that stops reading must not keep PostgreSQL from vacuuming for ever. */
-const STALLED_CONSUMER = "10min";
+/** A consumer that stops reading must not keep its session, or keep PostgreSQL from vacuuming, for ever. */
+const STALLED_MINUTES = 10;
 
 function time(position: string): string {
   return `to_char(timestamp 'epoch' + (${position} >> ${SEQUENCE_BITS}) * interval '1 ms', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
@@ -74,7 +75,12 @@ export type TakeRecords = (records: Record<string, unknown>[]) => Promise<void>;
 async function drain(sql: Sql, cursor: string, take: TakeRecords): Promise<void> {
   for (let full = true; full;) {
     const rows = await sql.query<{ record: Record<string, unknown> }>(`fetch ${FETCH_ROWS} from ${cursor}`);
-    await take(rows.map(({ record }) => record));
+    const stall = Promise.withResolvers<never>();
+    using _timer = setTimeout(
+      () => stall.reject(new Problem("unavailable", `The export was not read for ${STALLED_MINUTES} minutes.`)),
+      STALLED_MINUTES * 60_000,
+    );
+    await Promise.race([take(rows.map(({ record }) => record)), stall.promise]);
     full = rows.length === FETCH_ROWS;
   }
 }
@@ -100,7 +106,7 @@ export async function readRecords(
   } else {
     await database.transaction(
       async (sql) => {
-        await sql.script(`set local idle_in_transaction_session_timeout = '${STALLED_CONSUMER}'; ${declare}`);
+        await sql.script(`set local idle_in_transaction_session_timeout = '${STALLED_MINUTES}min'; ${declare}`);
         await drain(sql, cursor, take);
       },
       { snapshot: true },

@@ -3,7 +3,7 @@ import pg from "pg";
 import { SetupError } from "../core/settings.js";
 import type { Database, Sql, Transaction } from "./database.js";
 import { MIGRATIONS } from "./migrations/index.js";
-import { installQueue } from "./queue.js";
+import { checkQueue, installQueue } from "./queue.js";
 import type { Write } from "./write.js";
 
 type Writes = Write<never, unknown>[];
@@ -36,10 +36,12 @@ async function findMissing(sql: Sql, writes: Writes): Promise<Missing> {
       `The database's schema is version ${version}, newer than this Fanline's ${MIGRATIONS.length}. Upgrade Fanline.`,
     );
   }
+  const hasQueue = found?.tables.includes("job") ?? false;
+  if (hasQueue && version === MIGRATIONS.length) await checkQueue(sql);
   const installed = new Set(found?.functions);
   return {
     version,
-    queue: !found?.tables.includes("job"),
+    queue: !hasQueue,
     writes: writes.filter(({ name }) => !installed.has(name.toLowerCase())),
   };
 }

@@ -10,11 +10,6 @@ interface PostReference {
   id: string;
 }
 
-/** SQL for the `defaultType` of a row that never passes through TypeScript. */
-export function defaultTypeOf(row: string): string {
-  return `case when ${row}.reply_to is not null then 'reply' when ${row}.repost_of is not null then 'repost' else 'post' end`;
-}
-
 const THIS_LIVE_POST = "tenant = w.tenant and id = w.id and not deleted";
 const ITS_SOURCE_ROWS = "source = any(p.author || p.targets) and post = p.id";
 const postChanged = logChange("'posts', w.tenant, array[w.id::text]");

@@ -3,7 +3,6 @@
  * writes never wait long for the log's lock, and is safe to repeat.
  */
 import { REPLIES, REPOSTS } from "../core/changes.js";
-import { defaultTypeOf } from "./posts.js";
 import { logChange, write } from "./write.js";
 
 export interface ErasedAccount {
@@ -60,7 +59,7 @@ export const purgePosts = write<ErasedAccount & { after: string }, string | null
     ) into counts;
 
     update fanline.posts set deleted = true, key = null, text = default, media = default, data = default,
-      targets = default, edited = null, repost_of = null, type = ${defaultTypeOf("posts")}
+      targets = default, edited = null, repost_of = null, type = case when reply_to is null then 'post' else 'reply' end
     where tenant = w.tenant and id = any(ids);
     delete from fanline.post_signals where tenant = w.tenant and post = any(ids);
 

@@ -3,6 +3,7 @@
  * a worker moves such rows into pg-boss, which hands them out, retries them, and keeps those that never succeed.
  */
 import type { Db, JobInsert, PgBoss } from "pg-boss";
+import { SetupError } from "../core/settings.js";
 import { type Database, only, type Sql, statement, type Transaction } from "./database.js";
 
 export interface DeadJob {
@@ -36,6 +37,17 @@ function adapt(sql: Sql): Db {
   return {
     executeSql: async (text, values) => ({ rows: (await sql.query<object>(unwrapped(text), values)).map(asPgWould) }),
   };
+}
+
+/** pg-boss starts only on its own version of its tables. A pg-boss with another needs one of Fanline's migrations. */
+const TABLES_VERSION = 50;
+
+/** Otherwise the server would start, and no job would ever run. */
+export async function checkQueue(sql: Sql): Promise<void> {
+  const { version } = await only(sql.query<{ version: number }>("select version from fanline.version"));
+  if (version !== TABLES_VERSION) {
+    throw new SetupError(`The job queue's tables are version ${version}, and this Fanline needs ${TABLES_VERSION}.`);
+  }
 }
 
 export async function installQueue(sql: Pick<Transaction, "script">): Promise<void> {

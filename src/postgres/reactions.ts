@@ -48,18 +48,21 @@ export const react = groupWrite<Reaction, keyof typeof REFUSALS | null>({
   body: /* sql */ `
     with input as materialized (
       select *, case
-          when own + dense_rank() over (partition by account, post, own order by kind) > ${LIMITS.reactionsPerPost}
-            then 'reactionsPerPost'
-          when kinds + dense_rank() over (partition by tenant, post, kinds order by kind) > ${LIMITS.kindsPerPost}
+          when spent then 'reactionsPerPost'
+          when kinds + dense_rank() over (partition by tenant, post, kinds, spent order by kind) > ${LIMITS.kindsPerPost}
             then 'kindsPerPost'
         end passed
       from (
-        select r.*, ${kindsBeside("r.tenant")} kinds, (
-          select count(*) from fanline.reactions where account = r.account and post = r.post
-          having bool_or(kind = r.kind) is not true
-        ) own
-        from $inputs r offset 0
-      ) counted
+        select *,
+          (own + dense_rank() over (partition by account, post, own order by kind) > ${LIMITS.reactionsPerPost}) is true spent
+        from (
+          select r.*, ${kindsBeside("r.tenant")} kinds, (
+            select count(*) from fanline.reactions where account = r.account and post = r.post
+            having bool_or(kind = r.kind) is not true
+          ) own
+          from $inputs r offset 0
+        ) counted
+      ) ranked
     ),
     changed as (
       insert into fanline.reactions (tenant, account, post, kind, created)

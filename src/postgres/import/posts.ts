@@ -2,7 +2,6 @@
 
 import { REPLIES, REPOSTS } from "../../core/changes.js";
 import { SEQUENCE_BITS } from "../../core/positions.js";
-import { defaultTypeOf } from "../posts.js";
 import { logChange } from "../write.js";
 import { NEEDS_NO_ORDER, planPosts } from "./post-plan.js";
 import { chunkWrite, findErased, logAny, type Step, TAKE_TURN } from "./step.js";
@@ -67,6 +66,9 @@ const OVERWRITE = /* sql */ `
     select exists (select from sources where held <> holds and not deleted) into rewritten;
   end if;`;
 
+const TYPE = /* sql */ `coalesce(c.type,
+  case when c.reply_to is not null then 'reply' when c.repost_of is not null then 'repost' else 'post' end)`;
+
 const INSERT = /* sql */ `
   stale := w.at <= any(id_) or gone <> '{}' and exists (
     select from $chunk(author, known, deleted) where not c.known and not c.deleted and c.author = any(gone));
@@ -94,7 +96,7 @@ const INSERT = /* sql */ `
   applied := applied + added;
   if 0 < any(reply_to_ || repost_of_) then
     ${countLinks("$chunk(author, known, deleted, reply_to, repost_of) where not c.known and not c.deleted", 1)}
-  end if;`.replaceAll("$type", `coalesce(c.type, ${defaultTypeOf("c")})`);
+  end if;`.replaceAll("$type", TYPE);
 
 export const posts: Step = {
   name: "post",
