@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import type { Lab } from "../../support/lab.ts";
 import { median, secondsFor } from "../../support/measure.ts";
 import type { Report } from "../../support/report.ts";
+import { idle } from "../../support/traffic.ts";
 import { type Call, COMMANDS, ERASURES, HTTP, SDK } from "./calls.ts";
 import { createFixture, type Fixture } from "./fixture.ts";
 
@@ -34,16 +35,20 @@ export async function routes(lab: Lab, report: Report): Promise<void> {
     report.table(title, ["usualMs", "tenfoldMs", "growth"], rows);
   }
 
-  async function medianOfTurns(call: Call, { turns }: Fixture): Promise<number> {
+  async function medianOfTurns(call: Call, { turns }: Fixture, before?: () => Promise<void>): Promise<number> {
     const times: number[] = [];
-    for (const turn of turns) times.push(await secondsFor(() => call(turn)));
+    for (const turn of turns) {
+      await before?.();
+      times.push(await secondsFor(() => call(turn)));
+    }
     return median(times);
   }
 
   await timeAll("HTTP", HTTP, medianOfTurns);
   await timeAll("The SDK", SDK, medianOfTurns);
   await timeAll("Commands", COMMANDS, ({ args }, fixture) => secondsFor(() => fixture.server.site.run(args(fixture))));
-  await timeAll("Erasures", ERASURES, medianOfTurns);
+  // Otherwise each would be timed behind the purge of the last.
+  await timeAll("Erasures", ERASURES, (call, fixture) => medianOfTurns(call, fixture, () => idle(fixture.server)));
   if (Object.keys(flagged).length > 0)
     report.table("Grows faster than its job", ["usualMs", "tenfoldMs", "growth"], flagged);
   report.atMost("Routes and commands that grow faster than their job", Object.keys(flagged).length, 0);
