@@ -28,14 +28,15 @@ const finished = runs
 const reports = new Map<string, Report>(finished);
 
 /** A later run is described by how it differs from the first. */
-function describe({ machine, method, scenarios }: Results, index: number): string {
-  if (index === 0) return `${machine}; ${method}.`;
+function describe({ machine, method, scenarios }: Results, index: number): string[] {
+  if (index === 0) return [`${machine}; ${method}.`];
+  if (machine === runs[0]?.machine && method === runs[0].method) return [];
   const names = Object.keys(scenarios).map((name) => `\`${name}\``);
-  return `For ${names.join(", ")}: ${machine === runs[0]?.machine ? "" : `${machine}; `}${method}.`;
+  return [`For ${names.join(", ")}: ${machine === runs[0]?.machine ? "" : `${machine}; `}${method}.`];
 }
 
 function sectionOf(name: string): string {
-  if (name === "machine") return runs.map(describe).join(" ");
+  if (name === "machine") return runs.flatMap(describe).join(" ");
   if (name === "targets") return targetsText([...reports.values()].flatMap(({ targets }) => targets));
   return reports.get(name)?.tables.map(tableText).join("\n\n") ?? "Not measured.";
 }
