@@ -53,6 +53,11 @@ for (const { mode, available } of MODES) {
         history.follows.push({ reader, author, follows, ...span });
       }
 
+      function toggleFollow(reader, author) {
+        const last = history.follows.findLast((change) => change.reader === reader && change.author === author);
+        return setFollow(reader, author, !last?.follows);
+      }
+
       async function publish(author) {
         const own = [];
         for (let n = 0; n < POSTS_PER_WRITER; n++) {
@@ -83,7 +88,7 @@ for (const { mode, available } of MODES) {
       }
       await during(Promise.all(authors.map(publish)), [
         ...[...readers, authors[0]].map((reader) => () => walk(reader)),
-        () => setFollow(random.pick(readers), random.pick(authors), random.chance(0.5)).then(() => sleep(60)),
+        ...readers.map((reader) => () => toggleFollow(reader, random.pick(authors)).then(() => sleep(60))),
         ...disturbances(),
       ]);
       for (const reader of readers) await walk(reader);
