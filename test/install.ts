@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { ROOT } from "./support/project.ts";
 
-const ROOT = join(import.meta.dirname, "..");
 const scratch = mkdtempSync(join(tmpdir(), "fanline-install-"));
 after(() => rmSync(scratch, { recursive: true, force: true }));
 

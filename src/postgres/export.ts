@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { Problem } from "../contract/problems.js";
+import { withDeadline } from "../core/deadline.js";
 import { SEQUENCE_BITS } from "../core/positions.js";
 import type { Database, Sql } from "./database.js";
 
@@ -75,12 +76,11 @@ export type TakeRecords = (records: Record<string, unknown>[]) => Promise<void>;
 async function drain(sql: Sql, cursor: string, take: TakeRecords): Promise<void> {
   for (let full = true; full;) {
     const rows = await sql.query<{ record: Record<string, unknown> }>(`fetch ${FETCH_ROWS} from ${cursor}`);
-    const stall = Promise.withResolvers<never>();
-    using _timer = setTimeout(
-      () => stall.reject(new Problem("unavailable", `The export was not read for ${STALLED_MINUTES} minutes.`)),
+    await withDeadline(
+      take(rows.map(({ record }) => record)),
       STALLED_MINUTES * 60_000,
+      () => new Problem("unavailable", `The export was not read for ${STALLED_MINUTES} minutes.`),
     );
-    await Promise.race([take(rows.map(({ record }) => record)), stall.promise]);
     full = rows.length === FETCH_ROWS;
   }
 }

@@ -5,6 +5,7 @@
  */
 import type { Logger } from "pino";
 import { causeOf } from "../core/breaker.js";
+import { withDeadline } from "../core/deadline.js";
 import type { Position } from "../core/positions.js";
 import { openPostgres } from "./connect.js";
 import { type Reader, type Statement, statement } from "./database.js";
@@ -78,20 +79,14 @@ function openReplica(url: string, name: string, primary: Reader, logger: Logger)
   return {
     isResting: () => performance.now() < restsUntilMs,
     async tryRun(...call) {
-      let timer: NodeJS.Timeout | undefined;
-      const deadline = new Promise<never>((_resolve, reject) => {
-        timer = setTimeout(() => reject(new Error("it took too long")), DEADLINE_MS);
-      });
       try {
-        return await Promise.race([run(...call), deadline]);
+        return await withDeadline(run(...call), DEADLINE_MS, () => new Error("it took too long"));
       } catch (error) {
         if (!failing) logger.warn(`${name} is passed over for now: ${causeOf(error)}`);
         failing = true;
         known = { epoch: -1n, head: -1n };
         restsUntilMs = performance.now() + REST_AFTER_FAILURE_MS;
         return undefined;
-      } finally {
-        clearTimeout(timer);
       }
     },
     close: database.close,

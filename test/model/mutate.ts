@@ -4,9 +4,8 @@ import { once } from "node:events";
 import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { ROOT } from "../support/project.ts";
 import type { Mutation, Suite } from "./mutations.ts";
-
-const ROOT = join(import.meta.dirname, "../..");
 
 /** There is no global set-up, since the run uses the PostgreSQL of its parent. */
 const CONFIG = `export default { test: {

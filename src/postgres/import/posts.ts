@@ -76,7 +76,7 @@ const INSERT = /* sql */ `
   insert into fanline.posts
     (tenant, id, author, key, reply_to, thread, repost_of, edited, deleted, targets, type, text, media, data)
   select w.tenant, c.id, c.author, c.key, c.reply_to, c.thread, c.repost_of, c.edited, c.deleted,
-    coalesce(c.targets::int[], '{}'), $type,
+    coalesce(c.targets::int[], '{}'), ${TYPE},
     case when c.deleted then '' else coalesce(c.text, '') end,
     case when c.deleted then '[]' else coalesce(c.media, '[]') end,
     case when c.deleted then '{}' else coalesce(c.data, '{}') end
@@ -89,14 +89,14 @@ const INSERT = /* sql */ `
   end if;
 
   insert into fanline.source_posts (post, source, type)
-  select c.id, unnest(c.author || c.targets::int[]), $type
+  select c.id, unnest(c.author || c.targets::int[]), ${TYPE}
   from $chunk(id, author, targets, type, known, deleted, reply_to, repost_of)
   where not c.known and not c.deleted and c.reply_to is null;
   rewritten := rewritten or found;
   applied := applied + added;
   if 0 < any(reply_to_ || repost_of_) then
     ${countLinks("$chunk(author, known, deleted, reply_to, repost_of) where not c.known and not c.deleted", 1)}
-  end if;`.replaceAll("$type", TYPE);
+  end if;`;
 
 export const posts: Step = {
   name: "post",
