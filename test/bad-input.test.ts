@@ -214,13 +214,16 @@ test.for([...ODD_IDS, "🙂".repeat(200)])("%j works as a tenant, an account, a 
   expect(await odd.walk("/v1/feed", { limit: 1 })).toHaveLength(2);
 });
 
-test.for(["__proto__", "constructor", "replies"])("%s is a reaction like any other", async (kind) => {
-  const { id } = await b.post("/v1/posts", { text: "x" });
-  await a.put(`/v1/posts/${id}/reactions/${kind}`);
-  await api.idle();
-  const { counts } = await a.get(`/v1/posts/${id}`);
-  expect([counts.replies, Object.entries(counts.reactions)]).toEqual([0, [[kind, 1]]]);
-});
+test.for(["__proto__", "constructor", "replies", "🇺🇦", "#️⃣", "👩🏽‍🚀"])(
+  "%s is a reaction like any other",
+  async (kind) => {
+    const { id } = await b.post("/v1/posts", { text: "x" });
+    await a.put(`/v1/posts/${id}/reactions/${encodeURIComponent(kind)}`);
+    await api.idle();
+    const { counts } = await a.get(`/v1/posts/${id}`);
+    expect([counts.replies, Object.entries(counts.reactions)]).toEqual([0, [[kind, 1]]]);
+  },
+);
 
 test("a post takes 20 kinds of reaction from an account and 100 from all, even at once, and always a like", async () => {
   const fans = await api.tenant("kinds").cast(...many(7, (n) => `fan${n}`));

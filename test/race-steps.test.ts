@@ -189,6 +189,40 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       expect(await feedOf(a)).toBe("0");
     });
 
+    /** Gives the answer to a write during which something else happens, "before" or "after" its commit. */
+    async function around(when, write, meanwhile) {
+      const commit = hold(engine, "commit", when);
+      const racing = write();
+      await commit.reached;
+      await meanwhile();
+      await engine.log.catchUp();
+      await commit.release();
+      return (await racing).status;
+    }
+
+    test("a user's edit doesn't land on a post that has just been given a custom type", async () => {
+      const path = "/v1/accounts/b/posts/0";
+      const user = await root.tenant(tenant).user("b");
+      const edit = () => user.send("PATCH", path, { text: "Anything" });
+      expect(await around("before", edit, () => b.patch(path, { type: "approved" }))).toBe(403);
+      expect(await b.get(path)).toMatchObject({ type: "approved", text: "0" });
+    });
+
+    test("neither an edit nor a replay answers with a post that a delete has just emptied", async () => {
+      await publish(b, "1");
+      const edit = () => b.send("PATCH", "/v1/accounts/b/posts/0", { text: "New" });
+      expect(await around("after", edit, () => b.delete("/v1/accounts/b/posts/0"))).toBe(404);
+      const replay = () => b.send("POST", "/v1/posts", { text: "1", key: "1" });
+      expect(await around("after", replay, () => b.delete("/v1/accounts/b/posts/1"))).toBe(409);
+    });
+
+    test("a user's update of their profile doesn't bring back a tenant that has just been erased", async () => {
+      const user = await root.tenant(tenant).user("a", { scopes: ["profile"] });
+      const update = () => user.send("PUT", "/v1/accounts/a", { name: "Sample" });
+      expect(await around("before", update, () => root.delete(`/v1/admin/tenants/${tenant}`))).toBe(404);
+      expect((await root.tenant(tenant).send("GET", "/v1/accounts/a")).status).toBe(404);
+    });
+
     test("exact: a source's list that was loaded before a post gains it", async () => {
       const load = holdQuery(engine.database, "after", /wanted source/);
       const racing = feedOf(a, "/v1/accounts/b/posts");

@@ -1,4 +1,4 @@
-import { Problem } from "../contract/problems.js";
+import { accountNotFound, Problem } from "../contract/problems.js";
 import type { Account, AccountInput } from "../contract/schemas.js";
 import type { Caller } from "../core/caller.js";
 import type { Engine } from "../engine.js";
@@ -13,7 +13,9 @@ export async function putAccount(engine: Engine, caller: Caller, id: string, fie
       throw new Problem("forbidden", "Only the server key sets `kind` or `open`.");
     }
   }
-  const stored = await engine.commit(accounts.putAccount, { tenant: caller.tenant.name, id, fields });
+  const only_in = caller.server ? undefined : caller.tenant.number;
+  const stored = await engine.commit(accounts.putAccount, { tenant: caller.tenant.name, id, fields, only_in });
+  if (!stored && !caller.server) throw accountNotFound(id);
   if (!stored) throw new Problem("account_erased", `${JSON.stringify(id)} was erased, and its id can't be used again.`);
   for (let more = stored.unapproved; more;)
     more = await engine.commit(accounts.approveMore, { account: stored.account });

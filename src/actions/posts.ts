@@ -19,12 +19,18 @@ import * as reactions from "../postgres/reactions.js";
 
 /**
  * The answer to an author's own write. They get it even if they posted to a private account that they don't follow,
- * but never with an original that they may no longer see.
+ * but never with an original that they may no longer see. A delete that has since taken its content gives `gone`.
  */
-export async function presentOwn(engine: Engine, actor: Actor, id: Position): Promise<JsonBytes> {
+export async function presentOwn(
+  engine: Engine,
+  actor: Actor,
+  id: Position,
+  gone: (id: Position) => Problem,
+): Promise<JsonBytes> {
   const { viewer, entries } = await loadScene(engine, actor, [id]);
   const [entry] = entries;
   if (entry?.author.number !== actor.account.number) throw postNotFound(id);
+  if (entry.post.deleted && entry.post.repostOf === null) throw gone(id);
   return presentPost(maySee(viewer, entry.original) ? entry : { ...entry, original: undefined });
 }
 
@@ -32,16 +38,21 @@ export async function editPost(engine: Engine, actor: Actor, address: PostAddres
   const entry = await requirePost(engine, actor, address);
   const { post } = entry;
   if (post.author !== actor.account.number) throw new Problem("forbidden", "Only its author edits a post.");
-  if (!actor.server && (edit.type !== undefined || post.type !== defaultType(post))) {
-    throw new Problem("forbidden", "Only the server key sets `type`, or edits a post that has a custom one.");
-  }
+  const only_type = actor.server ? undefined : defaultType(post);
+  if (only_type && (edit.type !== undefined || post.type !== only_type)) throw customType();
   if (Object.keys(edit).length === 0) throw invalid("An edit needs `text`, `media`, `data` or `type`.");
   checkContent({ ...parse<PostEdit>(presentPost(entry)), ...edit }, post.repostOf !== null);
 
-  const outcome = await engine.commit(posts.editPost, { ...edit, tenant: actor.tenant.number, id: String(post.id) });
-  if (outcome !== "edited") throw outcome === "deleted" ? postNotFound(post.id) : noContent();
+  const input = { ...edit, tenant: actor.tenant.number, id: String(post.id), only_type };
+  const outcome = await engine.commit(posts.editPost, input);
+  if (outcome === "deleted") throw postNotFound(post.id);
+  if (outcome !== "edited") throw outcome === "retyped" ? customType() : noContent();
   await engine.log.catchUp();
-  return presentOwn(engine, actor, post.id);
+  return presentOwn(engine, actor, post.id, postNotFound);
+}
+
+function customType(): Problem {
+  return new Problem("forbidden", "Only the server key sets `type`, or edits a post that has a custom one.");
 }
 
 export async function deletePost(engine: Engine, actor: Actor, address: PostAddress): Promise<void> {

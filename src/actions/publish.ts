@@ -47,7 +47,7 @@ export async function publish(engine: Engine, actor: Actor, input: PostInput): P
   });
   if (!fresh || fresh.repostOf !== null) {
     await reached;
-    return { id, created, json: await presentOwn(engine, actor, id) };
+    return { id, created, json: await presentOwn(engine, actor, id, () => keyDeleted(input.key)) };
   }
   reached.catch(() => {});
   const accounts = await caches.accounts.getMany(fresh.targets);

@@ -35,7 +35,7 @@ export const TypeList = Type.String({
 });
 export const ReactionKind = Type.String({
   maxLength: LIMITS.wordLength,
-  pattern: "^[\\p{L}\\p{N}\\p{M}\\p{Extended_Pictographic}\\p{Emoji_Modifier}\\u200d_+-]+$",
+  pattern: "^[\\p{L}\\p{N}\\p{M}\\p{Extended_Pictographic}\\p{Emoji_Component}_+-]+$",
   description: "a short word or an emoji, such as `like`",
 });
 

@@ -29,17 +29,20 @@ function approveSome(account: string): string {
 }
 
 /**
- * Gives the account's number, or null for an erased one. It makes the tenant too, which needs no other set-up. With
- * `unapproved`, the account has become public and may have more requests than one write approves.
+ * Gives the account's number, or null for an erased one. It makes the tenant too, which needs no other set-up, unless
+ * it is `only_in` one that may since have been erased. With `unapproved`, the account has become public and may have
+ * more requests than one write approves.
  */
 export const putAccount = write<
-  { tenant: string; id: string; fields: AccountInput },
+  { tenant: string; id: string; fields: AccountInput; only_in: number | undefined },
   { tenant: number; account: number; unapproved: boolean | null } | null
 >({
   name: "put_account",
-  fields: "tenant text, id text, fields json",
+  fields: "tenant text, id text, fields json, only_in int",
   declare: "of_tenant int; account fanline.accounts; approved int[];",
   body: /* sql */ `
+    exit write when w.only_in is not null
+      and not exists (select from fanline.tenants where number = w.only_in and name = w.tenant);
     ${FIND_OR_MAKE_TENANT}
     select * into account from fanline.accounts where tenant = of_tenant and id = w.id;
     if not found then

@@ -14,20 +14,24 @@ const THIS_LIVE_POST = "tenant = w.tenant and id = w.id and not deleted";
 const ITS_SOURCE_ROWS = "source = any(p.author || p.targets) and post = p.id";
 const postChanged = logChange("'posts', w.tenant, array[w.id::text]");
 
-/** An edit is "emptying" if, after another that raced it, it would leave the post no content. */
-export const editPost = write<PostReference & PostEdit, "edited" | "deleted" | "emptying">({
+/** After another edit that raced it, one may find the post "retyped" from `only_type`, or be "emptying" it of content. */
+export const editPost = write<
+  PostReference & PostEdit & { only_type: string | undefined },
+  "edited" | "deleted" | "retyped" | "emptying"
+>({
   name: "edit_post",
-  fields: "tenant int, id bigint, text text, type text, media json, data json",
+  fields: "tenant int, id bigint, text text, type text, media json, data json, only_type text",
   declare: "p fanline.posts;",
   body: /* sql */ `
     update fanline.posts set text = coalesce(w.text, text), type = coalesce(w.type, type),
       media = coalesce(w.media, media), data = coalesce(w.data, data), edited = w.at
-    where ${THIS_LIVE_POST} and (repost_of is not null or coalesce(w.text, text) ~ '\\S'
+    where ${THIS_LIVE_POST} and type = coalesce(w.only_type, type) and (repost_of is not null
+      or coalesce(w.text, text) ~ '\\S'
       or json_array_length(coalesce(w.media, media)) > 0 or coalesce(w.data, data)::text <> '{}')
     returning * into p;
-    result := to_json(case
-      when found then 'edited'
-      when exists (select from fanline.posts where ${THIS_LIVE_POST}) then 'emptying' else 'deleted' end);
+    result := to_json(case when found then 'edited' else coalesce((
+      select case when type <> w.only_type then 'retyped' else 'emptying' end from fanline.posts where ${THIS_LIVE_POST}
+    ), 'deleted') end);
     exit write when not found;
     update fanline.source_posts set type = p.type where ${ITS_SOURCE_ROWS} and type <> p.type;
     ${postChanged}`,
