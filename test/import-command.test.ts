@@ -38,6 +38,17 @@ function suite(mode) {
     });
   });
 
+  test("a row with a rounded or damaged id fails again until it is mended", async () => {
+    const [table, lines, failed] = files({
+      "follows.csv": "follower,followee\n1.23457E+17,b\n",
+      "accounts.jsonl": Buffer.from('{"record":"account","id":"zo\xeb"}', "latin1"),
+      "failed.jsonl": "",
+    });
+    const none = { code: 1, stdout: "0 imported, 0 skipped, 2 failed.\n" };
+    expect(await deployment.run(["import", table, lines, "--failed", failed])).toMatchObject(none);
+    expect(await deployment.run(["import", failed])).toMatchObject(none);
+  });
+
   test("an account whose row can't even be read is not made public by its posts", async () => {
     const lines = [
       '{"record":"account","id":"comma","private":true,}',

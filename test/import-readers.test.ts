@@ -84,6 +84,11 @@ describe("tables as people save them", () => {
     expect(stream.destroyed).toBe(true);
   });
 
+  it("takes no row of COPY's for a comment", async () => {
+    const rows = await records("% of\tA\n#bikes\tB\n\n#cars\tC\n", { format: "copy", columns: "id,name" });
+    expect(rows.map(({ id }) => id)).toEqual(["% of", "#bikes", "#cars"]);
+  });
+
   it("reads backslashes either way once it is told which", async () => {
     const table = "author\ttext\tkey\nada\tC:\\new\t\\N\n";
     await expect(read(table)).rejects.toThrow(/Line 2 .* --format copy .* --format tsv/);

@@ -95,6 +95,7 @@ test("a file that can't be read in full is refused, with the line", async () => 
   await expect(readHistogram("h", bytes("followers,accounts\n5,1\n1e3,2\n"), {})).rejects.toThrow(/Line 3: .*whole/);
   await expect(readHistogram("h", bytes("followers,accounts\n"), {})).rejects.toThrow("holds no accounts");
   await expect(readEdgeList("e", bytes(`${EDGES}ada\n`), {})).rejects.toThrow("e:10: ");
+  await expect(readEdgeList("e", bytes('{"record":"follows"}'), {})).rejects.toThrow('e:1: "record" must be one of');
   await expect(readEdgeList("e", bytes("1 2\n2 3\n"), {})).rejects.toThrow("--columns follower,followee");
 });
 

@@ -1,6 +1,6 @@
 /** Populations from the bytes of files. A row that can't be read refuses the file, since a plan would not show the gap. */
 import { Problem } from "../contract/problems.js";
-import type { ReadOptions } from "../contract/records.js";
+import { isRecordKind, RECORD_KINDS, type ReadOptions } from "../contract/records.js";
 import { invalid } from "../contract/validate.js";
 import { fileSource } from "../transfer/files.js";
 import { type Bytes, readLines } from "../transfer/lines.js";
@@ -16,8 +16,9 @@ export async function readEdgeList(name: string, bytes: Bytes, options: ReadOpti
   for await (const rows of fileSource(name, bytes, options).batches) {
     for (const { line, fault, record: given } of rows) {
       if (fault) throw invalid(`${name}:${line}: ${fault}`);
-      const { record, id, erased, follower, followee, state } = (given ?? {}) as Record<string, unknown>;
-      if (record === "account" && typeof id === "string" && !erased) graph.addAccount(id);
+      const { record, id, erased, deleted, follower, followee, state } = (given ?? {}) as Record<string, unknown>;
+      if (!isRecordKind(record)) throw invalid(`${name}:${line}: "record" must be one of: ${RECORD_KINDS.join(", ")}.`);
+      if (record === "account" && typeof id === "string" && !erased && !deleted) graph.addAccount(id);
       if (record !== "follow" || state === "pending") continue;
       if (typeof follower !== "string" || typeof followee !== "string") {
         throw invalid(`${name}:${line}: A follow needs a "follower" and a "followee", as text.`);
@@ -32,7 +33,7 @@ export async function readHistogram(name: string, bytes: Bytes, options: ReadOpt
   const shapes = { histogram: { fields: HISTOGRAM_COLUMNS, required: HISTOGRAM_COLUMNS } };
   const histogram: Histogram = [];
   try {
-    for await (const rows of readTable(await sampleLines(readLines(bytes), options.skip), shapes, options)) {
+    for await (const rows of readTable(await sampleLines(readLines(bytes), options), shapes, options)) {
       for (const { line, fault, record } of rows) {
         const { followers = "", accounts = "" } = (record ?? {}) as Record<string, string>;
         if (fault || !COUNT.test(followers) || !COUNT.test(accounts)) {

@@ -5,7 +5,7 @@ import { isBlankOrComment, type Line, ROW_BYTES } from "./lines.js";
 export interface Dialect {
   /** A space stands for any run of spaces and tabs. */
   separator: string;
-  /** PostgreSQL's text format: backslash escapes, and no quoting. */
+  /** PostgreSQL's text format: backslash escapes, and no quoting or comments. */
   copy: boolean;
 }
 
@@ -89,7 +89,7 @@ export function createCellReader({ separator, copy }: Dialect): CellReader {
   function take(rows: Cells[], line: Line): void {
     if (open.length > 0) {
       continueCell(rows, line);
-    } else if (!isBlankOrComment(line) && line.text !== "\\.") {
+    } else if ((copy || !isBlankOrComment(line)) && line.text !== "\\.") {
       const { cells, state } = parse(line.text);
       if (state === "open") {
         [open, openedAt, openCharacters] = [[line], 0, line.text.length];

@@ -64,7 +64,7 @@ export async function* exportRecords(storage: Storage, options: ExportOptions = 
 }
 
 /** The same as JSON Lines, many lines at a time. */
-export async function* exportText(storage: Storage, options: ExportOptions = {}): AsyncGenerator<string> {
+export async function* exportText(storage: Storage, options: ExportOptions): AsyncGenerator<string> {
   for await (const batch of exportBatches(storage, options)) {
     yield batch.map((record) => `${JSON.stringify(record)}\n`).join("");
   }

@@ -76,6 +76,8 @@ function typeCells(row: Row): void {
       record[field] = typedCell(cell, field);
     } catch (error) {
       row.fault ??= (error as Problem).message;
+      // As JSON it would pass for an id.
+      if (ROUNDED_NUMBER.test(cell)) record.unread ??= cell;
     }
     if (field.includes(".")) {
       const [reference, part] = field.split(".") as [string, string];
@@ -86,7 +88,8 @@ function typeCells(row: Row): void {
 }
 
 function jsonRow({ number: line, text, ending, fault }: Line, kind: string | undefined): Row {
-  if (fault) return { line, text, kind, fault };
+  // What was not UTF-8 would be when it is written out, and so would pass without being mended.
+  if (fault) return { line, text: text.replace("{", '{"unread":true,'), kind, fault };
   try {
     const record = JSON.parse(text);
     return kind && record?.constructor === Object
@@ -109,7 +112,7 @@ function isJsonLines(sample: Line[]): boolean {
 }
 
 async function* readRows(bytes: Bytes, options: ReadOptions): AsyncGenerator<Row[]> {
-  const [sample, batches] = await sampleLines(readLines(bytes), options.skip);
+  const [sample, batches] = await sampleLines(readLines(bytes), options);
   try {
     if (isJsonLines(sample)) {
       for await (const lines of batches) {
@@ -127,7 +130,7 @@ async function* readRows(bytes: Bytes, options: ReadOptions): AsyncGenerator<Row
 }
 
 /** Its batches throw a Problem, which names the file, if the file as a whole can't be read. */
-export function fileSource(name: string, bytes: Bytes, options: ReadOptions = {}): Source {
+export function fileSource(name: string, bytes: Bytes, options: ReadOptions): Source {
   async function* batches(): AsyncGenerator<Row[]> {
     try {
       yield* readRows(bytes, options);

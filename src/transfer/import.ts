@@ -79,7 +79,7 @@ export function importFiles(
 async function importSources(
   storage: Storage,
   sources: Iterable<Source> | AsyncIterable<Source>,
-  options: ImportOptions = {},
+  options: ImportOptions,
 ): Promise<ImportCounts> {
   const { tenant: name } = checkTenant({ tenant: options.tenant ?? DEFAULT_TENANT });
   const workspace = await openWorkspace(storage.database);

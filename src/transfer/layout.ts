@@ -45,7 +45,7 @@ function mostly(rows: Cells[], holds: (row: Cells) => boolean): boolean {
 }
 
 function readingsOf(sample: Line[], { separator, format }: ReadOptions): Reading[] {
-  const given = separator ?? (format && { tsv: "\t", copy: "\t" }[format]);
+  const given = separator ?? (format && "\t");
   return (given ? [NAMED_SEPARATORS[given] ?? given] : SEPARATORS).map((each) => {
     const dialect = { separator: each, copy: format === "copy" };
     return { ...dialect, rows: createCellReader(dialect).read(sample) };

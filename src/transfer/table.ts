@@ -17,14 +17,14 @@ const CLOCK = /^\d\d?:\d\d/;
 /** Gives the first lines that say anything, and all lines from those on. */
 export async function sampleLines(
   batches: AsyncIterable<Line[]>,
-  skip: number = 0,
+  { skip = 0, format }: ReadOptions,
 ): Promise<[Line[], AsyncGenerator<Line[]>]> {
+  const isPreamble = (line: Line): boolean =>
+    line.number <= skip || (format !== "copy" && (isBlankOrComment(line) || PERCENT_COMMENT.test(line.text)));
   async function* afterPreamble(): AsyncGenerator<Line[]> {
     let begun = false;
     for await (const lines of batches) {
-      const start: number = begun
-        ? 0
-        : lines.findIndex((line) => line.number > skip && !isBlankOrComment(line) && !PERCENT_COMMENT.test(line.text));
+      const start: number = begun ? 0 : lines.findIndex((line) => !isPreamble(line));
       begun = start >= 0;
       if (begun && lines.length > 0) yield lines.slice(start);
     }
