@@ -278,6 +278,22 @@ test.for([
   await expect.poll(() => shown.news.count).toBe(0);
 });
 
+test("a post and replies that a block took away come back when it is lifted", async () => {
+  const { id } = await server.as("cy").posts.create({ text: "First" });
+  const reply = await write("Bo's", { replyTo: id });
+  await server.as("cy").posts.create({ text: "Cy's", replyTo: id });
+  const shown = await render(() => ({
+    post: hooks.usePost(reply.id),
+    replies: hooks.useReplies(id),
+    block: hooks.useBlock(),
+  }));
+  const seen = () => [shown.post.data?.text, shown.replies.items.length];
+  await shown.block.mutateAsync({ id: "bo", active: true });
+  await expect.poll(seen).toEqual([undefined, 1]);
+  await shown.block.mutateAsync({ id: "bo", active: false });
+  await expect.poll(seen).toEqual(["Bo's", 2]);
+});
+
 test("only Fanline's own 404 means that something doesn't exist", async () => {
   network = (url, init) => (url.endsWith("/bo") ? new Response("<html>", { status: 404 }) : fetch(url, init));
   const shown = await render(() => ({

@@ -71,6 +71,7 @@ export function useBlock(): Setter {
     cache.changeAccount(id, (account) => withViewer(account, { blocking, ...ended }));
     if (blocking) without(cache, (post) => post.author.id === id);
     cache.outdate(["posts"]);
+    if (!blocking) for (const key of [["post"], ["posts", "replies"]] as const) cache.reload(key);
     cache.reload(["accounts"]);
     cache.reload(["account", "by-id", id]);
     cache.reload(NEW_COUNTS);
