@@ -4,6 +4,7 @@
  * back with its last head is told of whatever came meanwhile.
  */
 
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Problem } from "../contract/problems.js";
 import type { Actor } from "../core/caller.js";
 import type { Change } from "../core/changes.js";
@@ -42,6 +43,8 @@ const POLL_MS = 25;
 /** Without subscribers, polling only keeps an idle process ahead of the log's pruning. */
 const IDLE_POLL_MS = 1000;
 const JUDGED_AT_ONCE = 20;
+/** Between these, their events leave and requests are served. */
+const TOLD_AT_ONCE = 250;
 
 export function startLive(engine: Engine): Live {
   const { log, caches, tally } = engine;
@@ -79,13 +82,16 @@ export function startLive(engine: Engine): Live {
   }
 
   async function announce(posts: PostsBySource, head: Position): Promise<void> {
-    const announcing: Promise<void>[] = [];
+    const due: [Audience, Position[]][] = [];
     for (const viewer of (await caches.relations.getMany(audiences.keys())).values()) {
       const ids = postsFor(viewer, posts);
       const audience = ids && audiences.get(viewer.account);
-      if (audience) announcing.push(announceTo(audience, ids, head));
+      if (audience) due.push([audience, ids]);
     }
-    await Promise.all(announcing);
+    while (due.length > 0) {
+      await Promise.all(due.splice(-TOLD_AT_ONCE).map(([audience, ids]) => announceTo(audience, ids, head)));
+      await nextTurn();
+    }
   }
 
   async function step(): Promise<number> {

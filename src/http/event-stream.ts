@@ -56,10 +56,13 @@ export async function streamEvents(
   if (await live.hasNew(actor, since ?? head, head)) announced ??= head;
 
   reply.hijack();
+  // An event is then one write, where a chunk is four. The stream ends with its connection.
+  response.removeHeader("transfer-encoding");
   response.writeHead(200, {
     ...(reply.getHeaders() as OutgoingHttpHeaders),
     "content-type": "text/event-stream",
     "cache-control": "no-store",
+    connection: "close",
     "x-accel-buffering": "no",
   });
   if (ended || response.destroyed) return end();
