@@ -133,3 +133,18 @@ test.for([1, 100_000])("exact: every field of a post comes back whole from cache
   expect((await a.post("/v1/lookup", { posts: expected.map(({ id }) => id) })).posts).toEqual(expected);
   expect(await a.walk("/v1/feed", { types: "größe.🚲" })).toEqual(expected.filter(({ type }) => type === "größe.🚲"));
 });
+
+test("exact: a viewer's reactions are all shown, also past the newest that a process keeps", async () => {
+  const { api } = await stopping(await createDeployment("embedded")).start();
+  const [a] = await api.cast("a");
+  const { results } = await api.post("/v1/batch", { posts: Array(230).fill({ author: "a", text: "x" }) });
+  const react = (method, kind, posts) =>
+    Promise.all(posts.map(({ id }) => a[method](`/v1/posts/${id}/reactions/${kind}`)));
+  const shown = async () => (await a.walk("/v1/feed")).map(({ viewer }) => viewer.reactions).reverse();
+  expect((await shown()).flat()).toEqual([]);
+  await react("put", "wow", results);
+  await react("put", "like", results.slice(10));
+  await react("delete", "wow", results.slice(20, 100));
+  const kindsOf = (n) => (n < 10 ? ["wow"] : n >= 20 && n < 100 ? ["like"] : ["like", "wow"]);
+  expect(await shown()).toEqual(results.map((_, n) => kindsOf(n)));
+});

@@ -189,6 +189,19 @@ for (const { mode, available } of MODES.filter(({ mode }) => mode !== "postgres"
       expect(await feedOf(a)).toBe("0");
     });
 
+    test("exact: marks that were loaded before a reaction gain it", async () => {
+      const [{ id }] = await a.walk("/v1/feed");
+      await a.put(`/v1/hidden/${id}`);
+      const load = holdQuery(engine.database, "after", /marks from unnest/);
+      const racing = a.get(`/v1/posts/${id}`);
+      await load.reached;
+      await a.put(`/v1/posts/${id}/reactions/like`);
+      await engine.log.catchUp();
+      await load.release();
+      await racing;
+      expect((await a.get(`/v1/posts/${id}`)).viewer.reactions).toEqual(["like"]);
+    });
+
     /** Gives the answer to a write during which something else happens, "before" or "after" its commit. */
     async function around(when, write, meanwhile) {
       const commit = hold(engine, "commit", when);

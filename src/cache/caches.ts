@@ -20,7 +20,7 @@ import {
 } from "../postgres/facts.js";
 import type { Loaded } from "../postgres/loaded.js";
 import type { LogStart } from "../postgres/log.js";
-import { loadRecentMarks, type Marks, recentMarksOf } from "../postgres/marks.js";
+import { loadRecentMarks, type Marks, recentMarksOf, withReaction } from "../postgres/marks.js";
 import { LIST_IDS, loadLists } from "../postgres/source-posts.js";
 import { AccountStore } from "./account-store.js";
 import type { LogFollower, LogListener } from "./log-follower.js";
@@ -78,14 +78,14 @@ export class Caches implements LogListener {
     log.listen(this);
   }
 
-  /** Gives a quicker `posts.cached` for one tenant, which is quickest for these ids. */
-  postFinder(tenant: number, expected: readonly Position[]): (id: Position) => PostFacts | undefined {
-    this.#postStore.prefetch(tenant, expected);
-    return (id) => {
+  /** A quicker `posts.cached`, for many of one tenant's posts. */
+  cachedPosts(tenant: number, ids: readonly Position[]): (PostFacts | undefined)[] {
+    this.#postStore.prefetch(tenant, ids);
+    return ids.map((id) => {
       const post = this.#postStore.find(tenant, id);
       if (post) this.posts.hits++;
       return post;
-    };
+    });
   }
 
   /** The number of an account whose relations will be wanted next. */
@@ -125,6 +125,12 @@ export class Caches implements LogListener {
       case "count": {
         const [, tenant, post, counter, value] = change;
         this.posts.patch(postKey(tenant, BigInt(post)), (facts) => withCount(facts, counter, value));
+        break;
+      }
+      case "reacted": {
+        const [, accounts, post, reaction, given] = change;
+        const id = BigInt(post);
+        for (const account of accounts) this.marks.patch(account, (marks) => withReaction(marks, id, reaction, given));
         break;
       }
       case "posts":

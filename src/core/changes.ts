@@ -13,7 +13,9 @@ export type Change =
   | [kind: "accounts", accounts: number[]]
   /** These accounts' follows or mutes changed, or a block by them or of them. */
   | [kind: "relations", accounts: number[]]
-  /** These accounts' reactions, reposts or hidden posts changed. */
+  /** These accounts gave a post this reaction, or took it back. */
+  | [kind: "reacted", accounts: number[], post: string, reaction: string, given: boolean]
+  /** These accounts' reposts or hidden posts changed, or their reactions were rewritten. */
   | [kind: "marks", accounts: number[]]
   /** Posts were put into this tenant's past, inside ranges that its timelines claim to be complete for. */
   | [kind: "imported", tenant: number]

@@ -9,7 +9,9 @@ export class ShownReposts {
 
   /** True for a post that has been shown as a repost, and for its other reposts. */
   repeats(post: PostFacts): boolean {
-    return this.originals.includes(post.repostOf ?? post.id);
+    const original = post.repostOf ?? post.id;
+    // `includes` would leave compiled code for each bigint that it compares.
+    return this.originals.some((shown) => shown === original);
   }
 
   remember(post: PostFacts): void {

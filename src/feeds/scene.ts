@@ -62,7 +62,6 @@ export async function loadScene(
   const recentMarks = new Supply(engine.caches.marks);
   const supplies = [posts, accounts, relations, recentMarks];
   const tenant = caller.tenant.number;
-  const findPost = engine.caches.postFinder(tenant, ids);
   const account = caller.account?.number;
 
   for (let pass = 1; ; pass++) {
@@ -70,20 +69,29 @@ export async function loadScene(
     const marks = account === undefined || !withMarks ? undefined : recentMarks.take(account);
     const belowMarks: Entry[] = [];
 
-    const entryOf = (id: Position | null): Entry | undefined => {
-      const post = id === null ? undefined : (findPost(id) ?? posts.take(postKey(tenant, id)));
-      if (!post) return undefined;
-      const author = accounts.take(post.author);
-      const to =
-        post.targets.length === 0 ? NO_ACCOUNTS : post.targets.flatMap((target) => accounts.take(target) ?? []);
-      const original = entryOf(post.repostOf);
-      const thread = entryOf(post.thread);
-      if (!author || to.length < post.targets.length) return undefined;
-      const entry = { post, author, to, original, thread, mark: marks ? markOf(marks.newest, post.id) : UNMARKED };
-      if (marks && post.id <= marks.floor) belowMarks.push(entry);
-      return entry;
+    // Each step is taken for all the posts before the next, so that the processor waits for their memory all at once.
+    const entriesOf = (wanted: readonly Position[]): (Entry | undefined)[] => {
+      const found = engine.caches
+        .cachedPosts(tenant, wanted)
+        .map((post, index) => post ?? posts.take(postKey(tenant, wanted[index] as Position)));
+      const authors = found.map((post) => post && accounts.take(post.author));
+      const links = found.map((post) => post?.repostOf ?? post?.thread ?? null).filter((id) => id !== null);
+      const linked = links.length === 0 ? [] : entriesOf(links);
+      let taken = 0;
+      return found.map((post, index) => {
+        if (!post) return undefined;
+        const author = authors[index];
+        const original = post.repostOf === null ? undefined : linked[taken++];
+        const thread = post.thread === null ? undefined : linked[taken++];
+        const to =
+          post.targets.length === 0 ? NO_ACCOUNTS : post.targets.flatMap((target) => accounts.take(target) ?? []);
+        if (!author || to.length < post.targets.length) return undefined;
+        const entry = { post, author, to, original, thread, mark: marks ? markOf(marks.newest, post.id) : UNMARKED };
+        if (marks && post.id <= marks.floor) belowMarks.push(entry);
+        return entry;
+      });
     };
-    const entries = ids.map(entryOf);
+    const entries = entriesOf(ids);
 
     if (supplies.every(({ missing }) => missing.length === 0)) {
       if (account !== undefined && belowMarks.length > 0) await addOldMarks(engine, account, belowMarks);

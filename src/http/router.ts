@@ -81,7 +81,7 @@ export function createRouter(app: FastifyInstance, engine: Engine): Router {
         authorize(route, credentials);
         request.credentials = credentials;
         if (credentials.holds !== "token") return done();
-        if (route.method !== "GET") limitBodyTime(request.raw, reply.raw);
+        limitBodyTime(request.raw, reply.raw);
         const leasing = spend(allowance, spenderOf(credentials, request));
         if (leasing) leasing.then(() => done(), done);
         else done();

@@ -12,6 +12,7 @@ const LARGE_BYTES = 64 * 1024;
 const UNREAD_BYTES = 64 * 2 ** 20;
 
 export function limitBodyTime(request: IncomingMessage, response: ServerResponse): void {
+  if (!Number(request.headers["content-length"]) && !request.headers["transfer-encoding"]) return;
   const timer = setTimeout(() => request.complete || request.destroy(), BODY_MS);
   response.once("close", () => clearTimeout(timer));
 }

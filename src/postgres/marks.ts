@@ -1,6 +1,6 @@
 /** What viewers have done to posts: reactions, reposts and hides. */
-import type { Mark } from "../core/facts.js";
-import type { Position } from "../core/positions.js";
+import { type Mark, markOf } from "../core/facts.js";
+import { newestFirst, type Position } from "../core/positions.js";
 import { intArray, only, type Reader, statement } from "./database.js";
 import { type Loaded, loadedFrom } from "./loaded.js";
 import { HEAD } from "./log.js";
@@ -19,7 +19,7 @@ const NO_MARKS: Marks = { newest: [], floor: 0n };
 function markRows(viewer: string, posts: string): string {
   const marks = (select: string): string => `(select * from (${select}) m(post, reaction, repost) ${posts})`;
   return /* sql */ `(
-    select coalesce(json_agg(json_build_array(post::text, reaction, repost::text) order by post desc, reaction), '[]')
+    select coalesce(json_agg(json_build_array(post::text, reaction, repost::text) order by post desc), '[]')
     from (
       select * from (
         ${marks(`select post, kind, null::bigint from fanline.reactions where account = ${viewer}`)}
@@ -43,6 +43,16 @@ export function recentMarksOf({ marks }: MarksRow): Marks {
   return marks.length === 0 ? NO_MARKS : { newest: marksIn(marks), floor: BigInt(marks[RECENT_MARKS - 1]?.[0] ?? 0) };
 }
 
+/** A viewer who reacts nearly always reads next, which then needs no load. */
+export function withReaction(marks: Marks, post: Position, reaction: string, given: boolean): Marks {
+  if (post <= marks.floor) return marks;
+  const old = markOf(marks.newest, post);
+  const others = old.reactions.filter((kind) => kind !== reaction);
+  const mark: Mark = { ...old, post, reactions: given ? [...others, reaction].sort() : others, json: undefined };
+  const newest = [mark, ...marks.newest.filter((each) => each !== old)].sort((a, b) => newestFirst(a.post, b.post));
+  return { floor: newest.splice(RECENT_MARKS)[0]?.post ?? marks.floor, newest };
+}
+
 const recent = statement<MarksRow>(
   `select ${HEAD} head, number account, ${RECENT_MARKS_OF_NUMBER} marks from unnest($1::int[]) number`,
 );
@@ -63,7 +73,7 @@ function marksIn(rows: MarkRow[]): Mark[] {
     const post = BigInt(digits);
     if (marks.at(-1)?.post !== post) marks.push({ post, reactions: [], repost: null, hidden: false, json: undefined });
     const mark = marks.at(-1) as Mark;
-    if (reaction !== null) mark.reactions = [...mark.reactions, reaction];
+    if (reaction !== null) mark.reactions = [...mark.reactions, reaction].sort();
     else if (repost !== null) mark.repost = BigInt(repost);
     else mark.hidden = true;
   }

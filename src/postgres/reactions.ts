@@ -22,9 +22,10 @@ const GATHER_MS = 25;
 
 function changesOf(step: number): string {
   return /* sql */ `array(
-    select fanline.add_to_count(tenant, post, kind, ${step} * count(*)) from changed group by tenant, post, kind
-    union all
-    select json_build_array('marks', array_agg(account)) from changed having count(*) > 0
+    select unnest(array[
+      fanline.add_to_count(tenant, post, kind, ${step} * count(*)),
+      json_build_array('reacted', array_agg(account), post::text, kind, ${step > 0})
+    ]) from changed group by tenant, post, kind
   )`;
 }
 

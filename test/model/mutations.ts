@@ -58,6 +58,7 @@ export const MUTATIONS = [
   fills("changes replayed over fills", "of fill.patches", "of []", "race-steps"),
   fills("fills wait for the log", "await this.#options.log.reach(head);", "", "race-steps"),
   follower("reset behind a pruned log", "(groups[0]?.previous ?? head) !== this.position", "false", "race-steps"),
+  caches("reactions patch marks", "withReaction(marks, id, reaction, given)", "marks", "model"),
   caches("imports void timelines", "this.#imports.set(change[1], position);", "", "model"),
 
   visibility("blocks", "isBlocked(viewer, author.number)", "false", "model"),

@@ -121,7 +121,7 @@ export class Knowledge implements LogListener {
 
   apply(change: Change): void {
     if (change[0] === "ranking") this.tunings.evict(change[1]);
-    else if (change[0] === "marks" || change[0] === "relations") this.forget(change[1]);
+    else if (change[0] === "reacted" || change[0] === "marks" || change[0] === "relations") this.forget(change[1]);
     else if (change[0] !== "accounts") this.#changedAtMs = performance.now();
   }
 
