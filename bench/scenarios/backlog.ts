@@ -31,6 +31,8 @@ export async function backlog(lab: Lab, report: Report): Promise<void> {
   });
   // The other half is left alone, so that their timelines are owed the whole backlog.
   const [reading, waiting] = [readers.slice(0, readers.length / 2), readers.slice(readers.length / 2)];
+  // A timeline that is further behind than the process remembers is rebuilt when it is first read.
+  await visit(server, reading);
   const pages = await measure(server, { seconds: lab.options.seconds, next: homePages(reading) });
 
   const worker = await site.start(["worker"]);

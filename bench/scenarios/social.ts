@@ -84,13 +84,12 @@ export async function social(lab: Lab, report: Report): Promise<void> {
     "Social, without the writes": { server: lively, writes: false },
     Social: { server: lively, writes: true },
   };
-  // Signing a token is the generator's work, and would take from the server's cores during a round.
-  for (const account of range(0, workload.accounts)) user(account);
   await drive({ ...writer, url: lively.url, count: lab.sized(WARM_UP_WRITES) });
   anyPost = await anyNewPost(lively, workload.accounts);
   await importRecords(lively, socialRecords(workload.accounts, anyPost));
   await idle(lively);
-  for (const server of [plain, lively]) await visit(server, workload.readers);
+  // Whoever writes has seen their feed. So each has a timeline for fan-out to fill, and is known to the process.
+  for (const server of [plain, lively]) await visit(server, range(0, workload.accounts));
   await inTurns(1, contenders, read);
   const rows = await inTurns(rounds, contenders, read);
   const repostShare = await checkPages(lively, workload.readers);
