@@ -53,6 +53,16 @@ describe("signals", () => {
     expect((await a.get("/v1/feed")).head).toBe(head);
   });
 
+  test("a post is not seen for a reaction that was taken back", async () => {
+    const { admin, a } = await worldOf(api, "a", "b");
+    await follow(a, "b");
+    await publish(admin, inTurn(["b"], 3));
+    const before = idsOf(await walkTop(a));
+    await like(a, before[0]);
+    await a.delete(`/v1/posts/${before[0]}/reactions/like`);
+    expect(idsOf(await walkTop(a))).toEqual(before);
+  });
+
   test("clicks and visits raise an author, and hides lower one", async () => {
     const authors = ["clicked", "visited", "hidden", "plain"];
     const { admin, a } = await worldOf(api, "a", ...authors);

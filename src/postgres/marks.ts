@@ -49,7 +49,9 @@ export function withReaction(marks: Marks, post: Position, reaction: string, giv
   const old = markOf(marks.newest, post);
   const others = old.reactions.filter((kind) => kind !== reaction);
   const mark: Mark = { ...old, post, reactions: given ? [...others, reaction].sort() : others, json: undefined };
-  const newest = [mark, ...marks.newest.filter((each) => each !== old)].sort((a, b) => newestFirst(a.post, b.post));
+  const newest = marks.newest.filter((each) => each !== old);
+  if (mark.reactions.length > 0 || mark.repost !== null || mark.hidden) newest.push(mark);
+  newest.sort((a, b) => newestFirst(a.post, b.post));
   return { floor: newest.splice(RECENT_MARKS)[0]?.post ?? marks.floor, newest };
 }
 
