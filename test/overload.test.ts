@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { FairQueue } from "../dist/core/fair-queue.js";
+import { importRecords } from "../dist/transfer/import.js";
 import { createDeployment } from "./support/fanline.ts";
 import { holdScans } from "./support/locks.ts";
 import { hasPostgres } from "./support/servers.ts";
@@ -60,4 +61,22 @@ describe.skipIf(!hasPostgres)("while PostgreSQL is slow to read feeds", () => {
     await release();
     for (const page of await Promise.all(reads)) expect(page.items).toHaveLength(1);
   });
+});
+
+test.skipIf(!hasPostgres)("of a crowd of new viewers, only those who find no room to wait go unranked", async () => {
+  const deployment = stopping(await createDeployment("postgres"));
+  const { api, engine } = await deployment.start({ worker: false });
+  const ids = Array.from({ length: 510 }, (_, n) => `${n}`);
+  await importRecords(
+    engine,
+    ids.map((id) => ({ record: "account", id })),
+  );
+  const { release } = await holdScans(deployment.settings.databaseUrl, "signals");
+  const pages = [];
+  const reading = Promise.all(ids.map(async (id) => pages.push(await api.as(id).get("/v1/feed?order=top"))));
+  // Two load, and 500 wait.
+  await expect.poll(() => pages.length, { timeout: 8000 }).toBe(8);
+  await release();
+  await reading;
+  expect(pages.filter(({ degraded }) => degraded)).toHaveLength(8);
 });

@@ -16,6 +16,8 @@ export interface ReadThroughOptions<Key, Value> {
   store: Store<Key, Value>;
   /** Must see a state no older than the process's position. */
   fetch(keys: Key[]): Promise<Loaded<Key, Value>>;
+  /** How many keys may share a fetch, and so its wait and its failure. */
+  fillKeys?: number;
   /** Hears of a fill that nothing spoiled, once the log has reached it: the moment to `offer` what came with it. */
   landed?(loaded: Loaded<Key, Value>): void;
 }
@@ -122,7 +124,7 @@ export class ReadThrough<Key extends NonNullable<unknown>, Value extends NonNull
   #fillOf(key: Key): Fill<Key, Value> {
     let fill = this.#filling.get(key);
     if (fill) return fill;
-    if (!this.#gathering || this.#gathering.keys.length === FILL_KEYS) {
+    if (!this.#gathering || this.#gathering.keys.length === (this.#options.fillKeys ?? FILL_KEYS)) {
       const next: Fill<Key, Value> = { keys: [], patches: [], done: nextTurn().then(() => this.#fill(next)) };
       // A caller that one fill fails never awaits its others.
       next.done.catch(() => {});

@@ -89,10 +89,8 @@ export class Knowledge implements LogListener {
       new ReadThrough({
         log,
         store: new HeapStore(share * bytes, bytesOf),
-        fetch: async (keys) => ({
-          head: 0n,
-          values: new Map(await Promise.all(keys.map(async (key) => [key, await load(key)] as const))),
-        }),
+        fillKeys: 1,
+        fetch: async ([key]) => ({ head: 0n, values: new Map([[key as number, await load(key as number)]]) }),
       });
 
     const viewerLoads = new FairQueue<ViewerKnowledge>(VIEWER_LOADS);
