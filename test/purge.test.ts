@@ -102,8 +102,9 @@ for (const { mode, available } of MODES.slice(0, 2)) {
 
       const { log, ...tables } = await rowsByTable(engine.database);
       expect(Object.keys(tables).filter((name) => tables[name].join().includes("zebra"))).toEqual([]);
-      // Until it is pruned, the log names the counters that moved, and one of those is the word of a reaction.
-      expect(log.filter((row) => row.replaceAll(/\[""count""[^\]]*\]/g, "").includes("zebra"))).toEqual([]);
+      // Until it is pruned, the log names the reactions that were given and counted.
+      const reactions = /\[""(count""|reacted"", \[\d+\])[^\]]*\]/g;
+      expect(log.filter((row) => row.replaceAll(reactions, "").includes("zebra"))).toEqual([]);
       const samples = await engine.database.query(`select attname from pg_stats s
         where schemaname = 'fanline' and s::text like '%zebra%' and attname not in ('key', 'type', 'kind', 'counter')`);
       expect(samples).toEqual([]);

@@ -1,6 +1,7 @@
 /**
  * What the log says. A change names what changed and never carries content, so the log can't leak.
- * Tenants and accounts are their numbers, and post ids are strings.
+ * Tenants and accounts are their numbers, and post ids are strings. During an upgrade two releases share the log, and
+ * the older ignores a kind that it doesn't know.
  */
 export type Change =
   /** A live post reached one of its sources. Replies, which are in no feed, have none. In id order. */
