@@ -50,6 +50,8 @@ export type RecordOf<Kind extends RecordKind> = Static<(typeof RECORDS)[Kind]>;
 export type FanlineRecord = { [Kind in RecordKind]: RecordOf<Kind> }[RecordKind];
 export const RECORD_KINDS = Object.keys(RECORDS) as RecordKind[];
 
+export const UNKNOWN_KIND = `"record" must be one of: ${RECORD_KINDS.join(", ")}.`;
+
 export function isRecordKind(name: unknown): name is RecordKind {
   return RECORD_KINDS.includes(name as RecordKind);
 }

@@ -81,8 +81,9 @@ export async function loadScene(
       return found.map((post, index) => {
         if (!post) return undefined;
         const author = authors[index];
-        const original = post.repostOf === null ? undefined : linked[taken++];
-        const thread = post.thread === null ? undefined : linked[taken++];
+        const link = (post.repostOf ?? post.thread) === null ? undefined : linked[taken++];
+        const original = post.repostOf === null ? undefined : link;
+        const thread = post.repostOf === null ? link : undefined;
         const to =
           post.targets.length === 0 ? NO_ACCOUNTS : post.targets.flatMap((target) => accounts.take(target) ?? []);
         if (!author || to.length < post.targets.length) return undefined;

@@ -1,6 +1,6 @@
 /** Populations from the bytes of files. A row that can't be read refuses the file, since a plan would not show the gap. */
 import { Problem } from "../contract/problems.js";
-import { isRecordKind, RECORD_KINDS, type ReadOptions } from "../contract/records.js";
+import { isRecordKind, type ReadOptions, UNKNOWN_KIND } from "../contract/records.js";
 import { invalid } from "../contract/validate.js";
 import { fileSource } from "../transfer/files.js";
 import { type Bytes, readLines } from "../transfer/lines.js";
@@ -17,7 +17,7 @@ export async function readEdgeList(name: string, bytes: Bytes, options: ReadOpti
     for (const { line, fault, record: given } of rows) {
       if (fault) throw invalid(`${name}:${line}: ${fault}`);
       const { record, id, erased, deleted, follower, followee, state } = (given ?? {}) as Record<string, unknown>;
-      if (!isRecordKind(record)) throw invalid(`${name}:${line}: "record" must be one of: ${RECORD_KINDS.join(", ")}.`);
+      if (!isRecordKind(record)) throw invalid(`${name}:${line}: ${UNKNOWN_KIND}`);
       if (record === "account" && typeof id === "string" && !erased && !deleted) graph.addAccount(id);
       if (record !== "follow" || state === "pending") continue;
       if (typeof follower !== "string" || typeof followee !== "string") {

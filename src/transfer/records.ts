@@ -8,6 +8,7 @@ import {
   type RecordKind,
   type RecordOf,
   type Reference,
+  UNKNOWN_KIND,
 } from "../contract/records.js";
 import { checker, invalid } from "../contract/validate.js";
 import { checkContent } from "../core/content.js";
@@ -39,7 +40,7 @@ function kindOf(record: unknown): RecordKind {
     throw invalid("A record must be a JSON object.");
   }
   const fields = record as Record<string, unknown>;
-  if (!isRecordKind(fields.record)) throw invalid(`"record" must be one of: ${RECORD_KINDS.join(", ")}.`);
+  if (!isRecordKind(fields.record)) throw invalid(UNKNOWN_KIND);
   // SQL writes null for what is absent. Only an account's name can be set to it.
   for (const field in fields) if (fields[field] === null && field !== "name") delete fields[field];
   return fields.record;
